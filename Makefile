@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint book lab bench
+
+run: .venv/.installed
+	$(BIN)/lexnb run quickstart
+	$(MAKE) book
+
+test: .venv/.installed
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+lint: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+book: .venv/.installed
+	$(BIN)/python book/build.py
+
+lab: .venv/.installed
+	$(BIN)/jupyter lab notebooks
+
+bench: .venv/.installed .venv/minicons/.installed
+	$(BIN)/python tests/benchmarks/run.py $(ARGS)
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@
+
+# minicons fails on transformers 5, so that peer gets its own older copy, and shares everything else.
+.venv/minicons/.installed: .venv/.installed
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/minicons \
+		minicons==0.3.39 'transformers==4.57.*' 'tokenizers==0.22.*' 'huggingface-hub<1'
+	touch $@

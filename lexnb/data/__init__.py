@@ -1,0 +1,1 @@
+"""Tasks, sources, readers, probes and overlap."""

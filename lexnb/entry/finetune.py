@@ -1,0 +1,149 @@
+"""Fine-tune a model, and probe it as it trains."""
+
+import os
+import shutil
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from lexnb.analysis.examples import mark, to_scores
+from lexnb.analysis.results import Run
+from lexnb.analysis.scores import one_answer, summarise
+from lexnb.data.groups import describe, grouped
+from lexnb.data.tasks import get_task
+from lexnb.errors import LexnbError, some
+from lexnb.paths import expand
+from lexnb.store import hub
+from lexnb.store.params import Finetune
+from lexnb.store.runs import Plan, digest, read_json, write_json, write_table
+
+
+@dataclass
+class Inputs:
+    plan: Plan
+    checkpoint: hub.Checkpoint
+    train: list[pd.DataFrame]
+    evaluate: list[pd.DataFrame]
+
+
+def prepare(params: Finetune, load: Any = lambda data, *how: data.load(*how)) -> Inputs:
+    """Check every input and work out the run's folder, without torch. A sweep passes a `load` that remembers."""
+    task = get_task(params.task)
+    train = [load(data, task.name, "train") for data in params.train or []]
+    evaluate = [load(data, task.name, "validation") for data in params.evaluate or []]
+    names = [pairs.attrs["name"] for pairs in evaluate]
+    if len(set(names)) < len(names):
+        raise LexnbError(
+            f"Evaluation sets share a name: {some(names)}. Give each its own, as {{data: ..., name: ...}}."
+        )
+    for pairs in evaluate:
+        if pairs.attrs["diagnostic"]:
+            grouped(pairs, params.threshold, measure=False)
+    checkpoint = hub.resolve(params.model, params.allow_pickle)
+    trained, scored = [describe(pairs) for pairs in train], [describe(pairs, params.threshold) for pairs in evaluate]
+    recipe = {name: getattr(params, name) for name in ("task", "epochs", "warmup", "batch_size", "max_length")} | {
+        "model": checkpoint.revision,
+        "train": [about["fingerprint"] for about in trained],
+        "stride": params.stride if task.head == "span" else None,
+        "precision": None if params.precision == "auto" else params.precision,
+    }
+    recipe = {name: value for name, value in recipe.items() if value is not None}
+    record: dict[str, Any] = {"kind": "finetune", "model": checkpoint.name, "revision": checkpoint.revision}
+    record |= {
+        "task": task.name,
+        "seed": params.seed,
+        "parameters": params.public(),
+        "train": trained,
+        "evaluate": scored,
+    }
+    inputs = recipe | {"seed": params.seed, "learning_rate": params.rate()}
+    outputs = [f"{about['name']} {about['fingerprint']} {about['threshold']}" for about in scored]
+    outputs += [f"stage {stage}" for stage in params.probe_at] + ["model"] * params.save_model
+    setting = recipe | {"learning_rate": params.public()["learning_rate"]}
+    return Inputs(Plan(expand(params.out), record, inputs, outputs, setting), checkpoint, train, evaluate)
+
+
+def finetune(model: str | os.PathLike[str], task: str = "nli", **parameters: Any) -> Run:
+    """Fine-tune a hub model or a folder with the paper's protocol, scoring it after each epoch.
+
+    Takes the parameters of the `finetune` notebook: `train`, `evaluate`, `epochs`, `seed`, `out`, `save_model`...
+    A run that is already complete is returned at once, and an interrupted one continues from its checkpoint.
+    """
+    params = Finetune.check(model=model, task=task, **parameters)
+    inputs = prepare(params)
+    if not inputs.plan.done():
+        with inputs.plan.claim():
+            if not inputs.plan.done():
+                _train(inputs, params)
+    return Run.open(inputs.plan.done() or inputs.plan.folder)
+
+
+def _train(inputs: Inputs, params: Finetune) -> None:
+    from lexnb.models.loading import hardware
+    from lexnb.models.predictors import for_training
+    from lexnb.models.training import Trainer, seeded
+
+    plan, started = inputs.plan, time.monotonic()
+    # Two results folders may share one scratch folder.
+    own = f"{plan.folder.name}-{digest(str(plan.folder.resolve()))}"
+    scratch = expand(params.scratch) / own if params.scratch else plan.folder / "checkpoint"
+    for partial in scratch.glob(".*.partial"):
+        partial.unlink()
+    sets = [grouped(pairs, params.threshold, required=False) for pairs in inputs.evaluate]
+    state = {key: plan.record[key] for key in ("kind", "model", "task", "seed")} | read_json(
+        plan.folder / "progress.json"
+    )
+
+    def report_progress(**news: Any) -> None:
+        state.update(news, epochs=params.epochs)
+        write_json(plan.folder / "progress.json", state)
+
+    def probe(stage: float) -> None:
+        marked = [mark(pairs, head.predict(encoded)) for pairs, encoded in zip(sets, encodings, strict=True)]
+        constant = one_answer(pd.concat([examples.prediction for examples in marked]))
+        rows = [{"data": e.attrs["name"], "stage": stage} | summarise(e, constant, e.attrs) for e in marked]
+        write_table(scratch / f"{stage}.parquet", pd.concat([to_scores(examples, stage) for examples in marked]))
+        write_json(scratch / f"{stage}.json", {"rows": rows})
+        report_progress(summary=rows)
+        print(f"Epoch {stage:g}: {latest(rows, plan.record['evaluate'])}", flush=True)
+
+    with seeded(params.seed):
+        head = for_training(inputs.checkpoint, get_task(params.task), params)
+        encodings = [head.encode(pairs) for pairs in sets]
+        trainer = Trainer(head, head.encode(pd.concat(inputs.train, ignore_index=True)), params)
+        cut = {"training": trainer.encoded} | {p.attrs["name"]: e for p, e in zip(sets, encodings, strict=True)}
+        notes = [
+            f"{e.truncated:,} {name} pairs were cut to {head.max_length} tokens."
+            for name, e in cut.items()
+            if e.truncated
+        ]
+        report_progress(evaluate=plan.record["evaluate"])
+        trainer.fit(scratch / "state.pt", probe, lambda: report_progress(saved_step=trainer.step))
+        if params.save_model:
+            trainer.save_model(plan.folder / "model")
+        plan.finish(
+            pd.concat([pd.read_parquet(scratch / f"{stage}.parquet") for stage in trainer.stages()]),
+            "pairs",
+            summary=[row for stage in trainer.stages() for row in read_json(scratch / f"{stage}.json")["rows"]],
+            notes=notes,
+            learning_rate=params.rate(),
+            steps=trainer.total,
+            curve=trainer.curve(),
+            seconds={"training": round(trainer.seconds, 1), "last_attempt": round(time.monotonic() - started, 1)},
+            **hardware(head.model.device, head.precision),
+        )
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+def latest(rows: list[dict[str, Any]], sets: list[dict[str, Any]]) -> str:
+    """The last stage's scores in a line."""
+    diagnostic = {about["name"] for about in sets if about["diagnostic"] or len(sets) == 1}
+    return "; ".join(
+        f"{row['data']} {row['consistent']:.1f} / {row['inconsistent']:.1f}, HEUR {row['heur']:.1f}"
+        if row["data"] in diagnostic and "heur" in row
+        else f"{row['data']} {row['accuracy']:.1f}"
+        for row in rows
+        if row["stage"] == rows[-1]["stage"]
+    )

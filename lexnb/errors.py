@@ -1,0 +1,26 @@
+"""The one error that bad input raises, and the wording that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class LexnbError(ValueError):
+    """Something that the user can mend. The message names the cause and the cure."""
+
+    def _render_traceback_(self) -> list[str]:
+        """In a notebook, show the message and not our call stack."""
+        return [f"LexnbError: {self}"]
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> LexnbError:
+    """The error for a name that is not among the choices, with the nearest one."""
+    names = [str(choice) for choice in choices]
+    near = get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean {near[0]!r}?" if near else ""
+    return LexnbError(f"Unknown {kind} {name!r}.{hint} The choices are: {', '.join(names)}.")
+
+
+def some(items: Iterable[object], most: int = 5) -> str:
+    """The first few items, and how many more there are."""
+    shown = [repr(item)[:60] for item in items]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")

@@ -1,0 +1,1 @@
+"""Loading, batching, training and scoring: the only layer that imports torch."""

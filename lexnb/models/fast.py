@@ -1,0 +1,124 @@
+"""The fast path for BERT, RoBERTa and ELECTRA: the same arithmetic, without the part that nothing reads.
+
+It runs a model's own modules and changes none of them. A batch is one long row with no padding; attention stays
+within each sequence; the last layer is computed only where the head looks; dropout takes 16 random bits a value.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from lexnb.models.batching import Tokens, pieces
+
+ARCHITECTURES = {"bert", "roberta", "electra"}
+ATTENTION_SLACK = 0.4  # on a CPU, sequences attend in groups that are padded by at most this share
+
+
+def supports(model: Any) -> bool:
+    """Stock encoders only: a subclass, an adapter or a hook may compute something else."""
+    if model.config.model_type not in ARCHITECTURES or model.config.is_decoder:
+        return False
+    stock = ("transformers.", "torch.nn.")
+    return all(
+        type(module).__module__.startswith(stock) and "forward" not in vars(module) and not module._forward_pre_hooks
+        for module in model.modules()
+    ) and all(hook.__module__.startswith(stock) for m in model.modules() for hook in m._forward_hooks.values())
+
+
+def dropout(x: Tensor, module: nn.Dropout) -> Tensor:
+    """On a CPU, torch spends longer drawing a mask than a small model spends on its matrix products."""
+    if not module.training or x.device.type != "cpu" or not 0 < module.p < 1:
+        return module(x)
+    dropped = round(module.p * 2**16)
+    generator = np.random.SFC64(int(torch.randint(2**62, ())))  # so torch's state is all that a checkpoint needs
+    keep = generator.random_raw(-(-x.numel() // 4)).view(np.uint16)[: x.numel()] >= dropped
+    return x * torch.from_numpy(keep * np.float32(2**16 / (2**16 - dropped))).view(x.shape)
+
+
+class _Layout:
+    """Where the packed tokens lie in a few padded groups of similar length, which only attention needs."""
+
+    def __init__(self, tokens: Tokens, device: torch.device) -> None:
+        slack = ATTENTION_SLACK if device.type == "cpu" else 1  # a GPU pays for launches, not for padding
+        groups = pieces(np.arange(len(tokens)), tokens.lengths, len(tokens.ids), slack)
+        self.rows = [len(rows) for rows in groups]
+        self.sizes = [int(tokens.lengths[rows].sum()) for rows in groups]
+        self.slots: list[Tensor | None] = []
+        self.masks: list[Tensor | None] = []
+        for rows in groups:
+            real = np.arange(tokens.lengths[rows].max()) < tokens.lengths[rows, None]
+            self.slots.append(None if real.all() else torch.as_tensor(np.flatnonzero(real), device=device))
+            self.masks.append(None if real.all() else torch.as_tensor(real[:, None, None], device=device))
+
+    def pad(self, x: Tensor) -> list[Tensor]:  # [tokens, width] -> each [rows, longest, width]
+        return [
+            (
+                part
+                if slots is None or mask is None
+                else part.new_zeros(mask.numel(), x.shape[1]).index_copy_(0, slots, part)
+            ).view(rows, -1, x.shape[1])
+            for part, rows, slots, mask in zip(x.split(self.sizes), self.rows, self.slots, self.masks, strict=True)
+        ]
+
+
+def _attend(attention: Any, x: Tensor, queries: Tensor | None, layout: _Layout) -> Tensor:
+    """Attention for every token of `x`, or for one query of each sequence."""
+    keys, values = layout.pad(attention.key(x)), layout.pad(attention.value(x))
+    asking = layout.pad(attention.query(x)) if queries is None else attention.query(queries)[:, None].split(layout.rows)
+    mixed = []
+    for *qkv, mask, slots in zip(asking, keys, values, layout.masks, layout.slots, strict=True):
+        q, k, v = (part.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2) for part in qkv)
+        if attention.training and x.device.type == "cpu":
+            weights = (q * q.shape[-1] ** -0.5) @ k.transpose(2, 3)
+            weights = weights if mask is None else weights + mask.to(weights.dtype).log()
+            out = dropout(weights.softmax(-1, dtype=torch.float32), attention.dropout) @ v
+        else:
+            out = F.scaled_dot_product_attention(q, k, v, mask, attention.dropout.p if attention.training else 0.0)
+        out = out.transpose(1, 2).flatten(2).flatten(0, 1)
+        mixed.append(out if slots is None or queries is not None else out.index_select(0, slots))
+    return torch.cat(mixed) if len(mixed) > 1 else mixed[0]
+
+
+def _residual(block: Any, x: Tensor, skip: Tensor) -> Tensor:
+    return block.LayerNorm(dropout(block.dense(x), block.dropout) + skip)
+
+
+def encode(model: Any, tokens: Tokens, at: np.ndarray | None = None) -> Tensor:
+    """Last hidden states of sequences that come longest first: of every token, or of position `at` in each."""
+    base, device = model.base_model, model.device
+    embed, layout = base.embeddings, _Layout(tokens, device)
+    positions = tokens.positions()
+    if model.config.model_type == "roberta":  # it counts from after the padding index, and skips a literal <pad>
+        real = tokens.ids != embed.padding_idx
+        counted = np.cumsum(real)
+        positions = (counted - np.repeat((counted - real)[tokens.starts], tokens.lengths)) * real + embed.padding_idx
+    ids, types, places = torch.as_tensor(np.stack([tokens.ids, tokens.types, positions]), device=device)
+    table = embed.word_embeddings
+    # A sparse gradient adds into the dense one that is already there, which spares filling a new one each step.
+    x = F.embedding(ids, table.weight, table.padding_idx, sparse=device.type == "cpu" and table.weight.grad is not None)
+    x = dropout(
+        embed.LayerNorm(x + embed.token_type_embeddings(types) + embed.position_embeddings(places)), embed.dropout
+    )
+    x = base.embeddings_project(x) if hasattr(base, "embeddings_project") else x
+    for layer in base.encoder.layer:
+        last = at is not None and layer is base.encoder.layer[-1]
+        queries = x.index_select(0, torch.as_tensor(tokens.starts + at, device=device)) if last else None
+        mixed = _attend(layer.attention.self, x, queries, layout)
+        x = _residual(layer.attention.output, mixed, x if queries is None else queries)
+        x = _residual(layer.output, layer.intermediate(x), x)
+    return x
+
+
+def classify(model: Any, tokens: Tokens) -> Tensor:
+    first = encode(model, tokens, at=np.zeros(len(tokens), np.int64))[:, None]  # [rows, 1, width]
+    return model.classifier(model.dropout(model.bert.pooler(first)) if hasattr(model, "bert") else first)
+
+
+def fill_mask(model: Any, tokens: Tokens, at: np.ndarray) -> Tensor:
+    hidden = encode(model, tokens, at)
+    if hasattr(model, "generator_lm_head"):
+        return model.generator_lm_head(model.generator_predictions(hidden))
+    return model.cls(hidden) if hasattr(model, "cls") else model.lm_head(hidden)

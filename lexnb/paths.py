@@ -1,0 +1,35 @@
+"""Where the shipped files are, and how a file is written so that a crash or a full disk cannot leave half of it."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+# A wheel carries notebooks/, params/ and the book's figures inside the package; a checkout has them beside it.
+ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+
+
+def expand(path: str | os.PathLike[str]) -> Path:
+    """A path as a shell would read it, with `~` and environment variables filled in."""
+    return Path(os.path.expandvars(path)).expanduser()
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` once it is safely on disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield partial
+        with partial.open("rb+") as written:
+            os.fsync(written.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")

@@ -1,0 +1,1 @@
+"""Parameters, studies and run folders."""

@@ -1,0 +1,1 @@
+"""Figures and explorers. A live model reaches them as a plain function."""
