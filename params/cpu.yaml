@@ -47,9 +47,7 @@ finetune:
   - {task: [paraphrase, answerability, span], seed: [1, 2], learning_rate: *paired}
 
 pseudo_perplexity:
-  - sentences: 200  # a first look, which is affordable in float32
-    models: [google/bert_uncased_L-2_H-128_A-2, google-bert/bert-base-uncased, google-bert/bert-large-uncased]
-  - sentences: 3000
+  - sentences: [300, 3000]  # a first look, and the paper's size
     precision: bfloat16
     models:
       - google/bert_uncased_L-2_H-128_A-2

@@ -137,6 +137,7 @@ class Report:
     def warnings(self) -> list[str]:
         """The notes, and what limits these scores: few pairs, a sample, partial data."""
         data, sizes = self.data, (self.summary["n_consistent"], self.summary["n_inconsistent"])
+        close = self.interval[0] < scores.HEUR_CUTOFF * (1 if self.heur > 0 else -1) < self.interval[1]
         cases = {
             f"{sum(sizes):,} of {data['size']:,} pairs have overlap of at least {data['threshold']}, and only "
             "those count toward HEUR.": data["threshold"],
@@ -144,9 +145,7 @@ class Report:
             f"This is a sample of {data['size']:,} from {data.get('sampled_from', 0):,}.": data.get("sampled_from"),
             f"This copy of the data is partial: {data.get('partial')}.": data.get("partial"),
             f"{data.get('unlabelled')} rows without a gold label were left out.": data.get("unlabelled"),
-            "The interval includes a cut-off, so the reading could go either way.": self.interval[0]
-            < scores.HEUR_CUTOFF * (1 if self.heur > 0 else -1)
-            < self.interval[1],
+            "The interval includes a cut-off, so the reading could go either way.": close and not data.get("control"),
         }
         return [*self.notes, *(text for text, applies in cases.items() if applies)]
 

@@ -15,6 +15,7 @@ from lexnb.models.batching import Tokens, pieces
 
 ARCHITECTURES = {"bert", "roberta", "electra"}
 ATTENTION_SLACK = 0.4  # on a CPU, sequences attend in groups that are padded by at most this share
+ROUND_TO = 32  # rows of the packed batch: in bfloat16, each new shape of a product compiles a kernel
 
 
 def supports(model: Any) -> bool:
@@ -42,44 +43,38 @@ class _Layout:
     """Where the packed tokens lie in a few padded groups of similar length, which only attention needs."""
 
     def __init__(self, tokens: Tokens, device: torch.device) -> None:
-        slack = ATTENTION_SLACK if device.type == "cpu" else 1  # a GPU pays for launches, not for padding
-        groups = pieces(np.arange(len(tokens)), tokens.lengths, len(tokens.ids), slack)
-        self.rows = [len(rows) for rows in groups]
-        self.sizes = [int(tokens.lengths[rows].sum()) for rows in groups]
-        self.slots: list[Tensor | None] = []
-        self.masks: list[Tensor | None] = []
-        for rows in groups:
-            real = np.arange(tokens.lengths[rows].max()) < tokens.lengths[rows, None]
-            self.slots.append(None if real.all() else torch.as_tensor(np.flatnonzero(real), device=device))
-            self.masks.append(None if real.all() else torch.as_tensor(real[:, None, None], device=device))
+        cpu = device.type == "cpu"  # a GPU pays for launches, not for padding
+        groups = pieces(np.arange(len(tokens)), tokens.lengths, len(tokens.ids), ATTENTION_SLACK if cpu else 1)
+        real = [np.arange(tokens.lengths[rows[0]]) < tokens.lengths[rows, None] for rows in groups]
+        flat = np.concatenate([group.ravel() for group in real])
+        self.shapes = [group.shape for group in real]
+        self.masks = [None if r.all() else torch.as_tensor(r[:, None, None], device=device).float().log() for r in real]
+        self.filler = (0, -len(tokens.ids) % ROUND_TO)
+        self.sources = torch.as_tensor(flat.cumsum() - 1, device=device)  # padding repeats a token, and is masked
+        self.slots = torch.as_tensor(np.pad(np.flatnonzero(flat), self.filler), device=device)
 
     def pad(self, x: Tensor) -> list[Tensor]:  # [tokens, width] -> each [rows, longest, width]
-        return [
-            (
-                part
-                if slots is None or mask is None
-                else part.new_zeros(mask.numel(), x.shape[1]).index_copy_(0, slots, part)
-            ).view(rows, -1, x.shape[1])
-            for part, rows, slots, mask in zip(x.split(self.sizes), self.rows, self.slots, self.masks, strict=True)
-        ]
+        parts = x.index_select(0, self.sources).split([rows * longest for rows, longest in self.shapes])
+        return [part.unflatten(0, shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
 
 def _attend(attention: Any, x: Tensor, queries: Tensor | None, layout: _Layout) -> Tensor:
     """Attention for every token of `x`, or for one query of each sequence."""
-    keys, values = layout.pad(attention.key(x)), layout.pad(attention.value(x))
-    asking = layout.pad(attention.query(x)) if queries is None else attention.query(queries)[:, None].split(layout.rows)
+    by_hand = attention.training and x.device.type == "cpu"  # for our dropout; in float32, which compiles no kernels
+    inputs = {attention.query: x if queries is None else queries, attention.key: x, attention.value: x}
+    asked, keys, values = (linear(rows).float() if by_hand else linear(rows) for linear, rows in inputs.items())
+    asking = layout.pad(asked) if queries is None else asked[:, None].split([rows for rows, _ in layout.shapes])
     mixed = []
-    for *qkv, mask, slots in zip(asking, keys, values, layout.masks, layout.slots, strict=True):
+    for *qkv, mask in zip(asking, layout.pad(keys), layout.pad(values), layout.masks, strict=True):
         q, k, v = (part.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2) for part in qkv)
-        if attention.training and x.device.type == "cpu":
-            weights = (q * q.shape[-1] ** -0.5) @ k.transpose(2, 3)
-            weights = weights if mask is None else weights + mask.to(weights.dtype).log()
-            out = dropout(weights.softmax(-1, dtype=torch.float32), attention.dropout) @ v
+        if by_hand:
+            with torch.autocast("cpu", enabled=False):
+                weights = torch.add(torch.zeros(()) if mask is None else mask, q @ k.mT, alpha=q.shape[-1] ** -0.5)
+                out = dropout(weights.softmax(-1), attention.dropout) @ v
         else:
             out = F.scaled_dot_product_attention(q, k, v, mask, attention.dropout.p if attention.training else 0.0)
-        out = out.transpose(1, 2).flatten(2).flatten(0, 1)
-        mixed.append(out if slots is None or queries is not None else out.index_select(0, slots))
-    return torch.cat(mixed) if len(mixed) > 1 else mixed[0]
+        mixed.append(out.transpose(1, 2).flatten(2).flatten(0, 1))
+    return torch.cat(mixed).index_select(0, layout.slots) if queries is None else torch.cat(mixed)
 
 
 def _residual(block: Any, x: Tensor, skip: Tensor) -> Tensor:
@@ -95,13 +90,13 @@ def encode(model: Any, tokens: Tokens, at: np.ndarray | None = None) -> Tensor:
         real = tokens.ids != embed.padding_idx
         counted = np.cumsum(real)
         positions = (counted - np.repeat((counted - real)[tokens.starts], tokens.lengths)) * real + embed.padding_idx
-    ids, types, places = torch.as_tensor(np.stack([tokens.ids, tokens.types, positions]), device=device)
+    packed = np.pad([tokens.ids, tokens.types, positions], [(0, 0), layout.filler])
+    ids, types, places = torch.as_tensor(packed, device=device)
     table = embed.word_embeddings
     # A sparse gradient adds into the dense one that is already there, which spares filling a new one each step.
     x = F.embedding(ids, table.weight, table.padding_idx, sparse=device.type == "cpu" and table.weight.grad is not None)
-    x = dropout(
-        embed.LayerNorm(x + embed.token_type_embeddings(types) + embed.position_embeddings(places)), embed.dropout
-    )
+    x = embed.LayerNorm(x + embed.token_type_embeddings(types) + embed.position_embeddings(places))
+    x = dropout(x, embed.dropout)
     x = base.embeddings_project(x) if hasattr(base, "embeddings_project") else x
     for layer in base.encoder.layer:
         last = at is not None and layer is base.encoder.layer[-1]
@@ -109,7 +104,7 @@ def encode(model: Any, tokens: Tokens, at: np.ndarray | None = None) -> Tensor:
         mixed = _attend(layer.attention.self, x, queries, layout)
         x = _residual(layer.attention.output, mixed, x if queries is None else queries)
         x = _residual(layer.output, layer.intermediate(x), x)
-    return x
+    return x[: len(tokens.ids)]
 
 
 def classify(model: Any, tokens: Tokens) -> Tensor:

@@ -46,6 +46,8 @@ class Trainer:
         warmup = math.ceil(params.warmup * self.total)
         self.schedule = get_linear_schedule_with_warmup(self.optimizer, warmup, self.total)
         self.step, self.seconds = 0, 0.0
+        table = self.model.train().get_input_embeddings().weight
+        table.grad = torch.zeros_like(table)  # for the fast path's sparse gradient to add into
         self.losses = torch.zeros(self.total, device=self.model.device)  # kept there, so that no step waits for it
         self.rates = torch.zeros(self.total, dtype=torch.float64)
 
@@ -55,10 +57,7 @@ class Trainer:
 
     def gradients(self, rows: np.ndarray) -> torch.Tensor:
         """The batch's mean loss and its gradients, summed over as many pieces as memory asks for."""
-        table = self.model.get_input_embeddings().weight
-        kept = table.grad
-        self.optimizer.zero_grad()
-        table.grad = None if kept is None else kept.zero_()
+        self.optimizer.zero_grad(set_to_none=self.model.device.type != "cpu")  # fresh pages cost more than zeroing
         total = torch.zeros((), device=self.model.device)
         rows = rows[np.argsort(-self.encoded.tokens.lengths[rows], kind="stable")]
         for piece in self.head.pieces(self.encoded, rows):
@@ -83,8 +82,6 @@ class Trainer:
 
     def fit(self, checkpoint: Path, on_stage: Callable[[float], None], on_save: Callable[[], None]) -> None:
         """Train from the checkpoint, if there is one. A job with a time limit sets LEXNB_DEADLINE (Unix time)."""
-        table = self.model.train().get_input_embeddings().weight
-        table.grad = torch.zeros_like(table)
         if checkpoint.exists():
             self._restore(checkpoint)
             print(f"Resuming at step {self.step:,} of {self.total:,}.", flush=True)

@@ -62,7 +62,9 @@ class Entry:
     def label(self) -> str:
         shown = self.params.public()
         data = shown.get("train") or [shown["data"]]
-        names = [str(d.get("name", d["data"]) if isinstance(d, dict) else d) for d in data]
+        names = [
+            d.get("name", d["data"] + "/originals" * ("originals" in d)) if isinstance(d, dict) else d for d in data
+        ]
         subject = str(shown.get("name") or shown.get("model") or shown.get("predictions") or "").split("/")[-1]
         words = [self.notebook, subject, shown.get("task"), "on", " + ".join(names)]
         return " ".join(filter(None, words)) + (f", seed {shown['seed']}" if "seed" in shown else "")
