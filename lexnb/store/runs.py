@@ -107,8 +107,8 @@ class Plan:
     def done(self) -> Path | None:
         """A complete run of the same inputs that kept all that is asked for."""
         for folder in [self.folder, *sorted(self.out.glob(f"{self.prefix}-*"))]:
-            kept = set(read_record(folder).get("outputs", ["incomplete"]))
-            if kept >= set(self.outputs) and ("model" not in self.outputs or (folder / "model").is_dir()):
+            record, has_model = read_record(folder), "model" not in self.outputs or (folder / "model").is_dir()
+            if record and set(record["outputs"]) >= set(self.outputs) and has_model:
                 return folder
         return None
 

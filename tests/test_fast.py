@@ -1,0 +1,127 @@
+"""Speed may not change the science."""
+
+import numpy as np
+import pytest
+import torch
+from support import SMALL, random_model, saved
+
+import lexnb
+from lexnb.data.tasks import NLI, SPAN
+from lexnb.models import fast
+from lexnb.models.heads import Classifier
+from lexnb.models.spans import SpanReader
+from lexnb.models.training import Trainer
+from lexnb.store.params import Finetune
+
+FAST = ["bert", "roberta", "electra"]
+NO_DROPOUT = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
+
+
+def uneven(task="nli"):
+    pairs = lexnb.load("probes", task=task, size=24)
+    return pairs.assign(text_b=[text + " and so on" * (i % 6) ** 2 for i, text in enumerate(pairs.text_b)])
+
+
+def gradients(model):
+    return {name: weight.grad.clone() for name, weight in model.named_parameters() if weight.grad is not None}
+
+
+def trainer_for(kind, tokenizer, task=NLI, **config):
+    head = Classifier if task is NLI else SpanReader
+    model = random_model(kind, head.auto, tokenizer, num_labels=len(task.labels), **NO_DROPOUT | config)
+    head = head(model, tokenizer, task, "float32", None, 128)
+    return Trainer(head, head.encode(uneven(task.name)), Finetune())
+
+
+@pytest.mark.parametrize("task", [NLI, SPAN], ids=["nli", "span"])
+@pytest.mark.parametrize("kind", FAST)
+def test_loss_and_gradients_equal_the_plain_padded_models(kind, task, tokenizer):
+    trainer, pairs = trainer_for(kind, tokenizer, task), uneven(task.name)
+    assert trainer.head.fast
+    loss, ours = trainer.gradients(np.arange(len(pairs))), gradients(trainer.model)
+
+    trainer.model.zero_grad()
+    inputs = tokenizer(list(pairs.text_a), list(pairs.text_b), padding=True, return_tensors="pt")
+    output = trainer.model(**inputs)
+    if task is NLI:
+        p = output.logits.softmax(-1)
+        plain = -torch.where(torch.tensor(list(pairs.label == "entailment")), p[:, 0], p[:, 1:].sum(1)).log().mean()
+    else:
+        logits = torch.stack([output.start_logits, output.end_logits], -1)
+        logits = logits.masked_fill(inputs.attention_mask[..., None] == 0, -torch.inf)
+        plain = torch.nn.functional.cross_entropy(logits, torch.tensor(trainer.encoded.targets[:, :2]))
+    plain.backward()
+    torch.testing.assert_close(loss, plain.detach())
+    torch.testing.assert_close(ours, gradients(trainer.model), atol=2e-5, rtol=1e-3)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.35])
+def test_dropout_keeps_its_rate_and_its_mean(rate):
+    module, ones = torch.nn.Dropout(rate), torch.ones(999, 1001)
+    first, second = fast.dropout(ones, module), fast.dropout(ones, module)
+    assert (first == 0).float().mean() == pytest.approx(rate, abs=0.002)
+    assert first.mean() == pytest.approx(1, abs=0.004)
+    assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(rate**2, abs=0.002)
+    assert torch.equal(fast.dropout(ones, module.eval()), ones)
+
+
+def test_every_dropout_of_the_model_is_applied(tokenizer, monkeypatch):
+    trainer, used = trainer_for("bert", tokenizer, SPAN), set()
+    monkeypatch.setattr(fast, "dropout", lambda x, module: used.add(module) or x)
+    trainer.gradients(np.arange(4))
+    assert used == {module for module in trainer.model.modules() if isinstance(module, torch.nn.Dropout)}
+
+
+def test_a_batch_is_split_when_memory_runs_out(tokenizer, monkeypatch):
+    trainer, rows = trainer_for("bert", tokenizer), np.arange(24)
+    loss, whole, real = trainer.gradients(rows), gradients(trainer.model), fast.classify
+
+    def small_card(model, tokens):
+        if len(tokens.ids) > 200 or len(tokens) > 6:  # the second fails after some pieces have added their gradients
+            raise torch.OutOfMemoryError
+        return real(model, tokens)
+
+    monkeypatch.setattr(fast, "classify", small_card)
+    torch.testing.assert_close(trainer.head.budget.fit(lambda: trainer.gradients(rows)), loss)
+    torch.testing.assert_close(gradients(trainer.model), whole, atol=2e-5, rtol=1e-3)
+    assert trainer.head.budget.tokens < 200
+
+
+def test_a_hooked_model_takes_the_plain_path(tokenizer):
+    model = random_model("bert", "SequenceClassification", tokenizer)
+    model.bert.encoder.layer[0].register_forward_hook(lambda *_: None)
+    assert not fast.supports(model)
+
+
+@pytest.mark.parametrize("kind", [*FAST, "distilbert", "bart", "xlnet", "deberta-v2", "albert", "ernie"])
+def test_an_architecture_finetunes_and_scores_as_transformers_does(kind, tokenizer, tmp_path):
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    names = ["input_ids", "attention_mask"] + ["token_type_ids"] * (kind not in ("distilbert", "bart"))
+    side = "left" if kind == "xlnet" else "right"
+    own = AutoTokenizer.from_pretrained(tokenizer.name_or_path, model_input_names=names, padding_side=side)
+    start = saved(tmp_path / kind, random_model(kind, "SequenceClassification", own, num_labels=3), own)
+    folder = lexnb.finetune(start, out=tmp_path, **SMALL).path / "model"
+    said = lexnb.diagnose(folder, uneven(), precision="float32").examples
+    model = AutoModelForSequenceClassification.from_pretrained(folder)
+    assert fast.supports(model) == (kind in FAST)
+    alone = [model(**own(*pair, return_tensors="pt")).logits for pair in zip(said.text_a, said.text_b, strict=True)]
+    np.testing.assert_allclose(said[["p0", "p1", "p2"]], torch.cat(alone).softmax(-1).detach(), atol=1e-5)
+
+
+def test_labels_are_float32s_in_any_order_and_batch_size(trained):
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    folder, pairs = next(trained.glob("*/model")), lexnb.load("probes")
+    model, tokenizer = AutoModelForSequenceClassification.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    exact = Classifier(model, tokenizer, NLI, "float32", None, 128)
+    logits = exact.score(exact.encode(pairs))
+    model.classifier.bias.data[0] -= float(np.median(logits[:, 0] - logits[:, 1:].max(1))) + 1e-4  # many close calls
+    expected = exact.predict(exact.encode(pairs)).prediction.to_numpy()
+
+    rough = Classifier(model, tokenizer, NLI, "bfloat16", None, 128)
+    unrescored = rough._score_pairs(rough.encode(pairs), np.arange(len(pairs)), "bfloat16")
+    assert (np.array(NLI.labels)[unrescored.argmax(1)] != expected).any()
+    for budget, order in [(2048, slice(None)), (150, slice(None, None, -1))]:
+        rough.budget.tokens = budget
+        assert (rough.predict(rough.encode(pairs[order])).prediction.to_numpy() == expected[order]).all()
