@@ -25,6 +25,7 @@ _HOMES = {
     "parameters": "store.params",
     "pseudo_perplexity": "entry.likelihood",
     "published": "analysis.published",
+    "recorded": "analysis.published",
     "results": "analysis.results",
     "runs": "analysis.results",
     "surprise": "entry.explore",

@@ -68,9 +68,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not found:
-        lacks("Chromium on the PATH")
     with sync_playwright() as playwright:
+        if not found and not Path(playwright.chromium.executable_path).exists():
+            lacks("Chromium: put it on the PATH, or run `playwright install chromium`")
         yield playwright.chromium.launch(executable_path=found, args=["--disable-background-networking"])
 
 

@@ -52,7 +52,7 @@ def random_model(kind, head, tokenizer, **options):
     sizes = {
         "distilbert": {"dim": 32, "hidden_dim": 64, "n_layers": 2, "n_heads": 2},
         "xlnet": {"d_model": 32, "d_inner": 64, "n_layer": 2, "n_head": 2},
-        "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 2, "n_positions": 128},
+        "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 2, "bos_token_id": 101, "eos_token_id": 102},
         "bart": {"d_model": 32, "eos_token_id": tokenizer.sep_token_id, "init_std": 0.2}
         | {f"{side}coder_{k}": v for side in ("en", "de") for k, v in BART.items()},
     }.get(kind, {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2})

@@ -43,6 +43,7 @@ def write(path, text):
         "title.csv": "My pairs, second draft\n\n" + CSV,
         "gaps.csv": CSV.replace("\n", "\n,,\n\n"),
         "capitals.CSV": CLEAN.assign(label=CLEAN.label.str.upper()).rename(columns=str.title).to_csv(index=False),
+        "sentences.csv": CSV.replace("premise,hypothesis,label", "sentence1,sentence2,gold_label"),
         "index.csv": CLEAN.to_csv(),
         "quoted.tsv": CLEAN.to_csv(index=False, sep="\t"),
         "all_quoted.tsv": CLEAN.to_csv(index=False, sep="\t", quoting=csv.QUOTE_ALL),

@@ -1,6 +1,7 @@
-"""The paper's printed figures, which are kept apart from ours in book/published."""
+"""The paper's printed figures, which are kept apart from ours in book/published, and where ours are."""
 
 from functools import cache
+from pathlib import Path
 
 import pandas as pd
 
@@ -10,6 +11,11 @@ from lexnb.paths import ROOT
 def published(name: str) -> pd.DataFrame:
     """`heur` (tables 1, 7 and 8), `perplexity` (tables 2 and 6), `models` (table 4) or `datasets` (table 5)."""
     return pd.read_csv(ROOT / "book" / "published" / f"{name}.csv", encoding="utf-8")
+
+
+def recorded() -> Path:
+    """The results folder that comes with lexnb, which the book reads."""
+    return ROOT / "book" / "results"
 
 
 @cache

@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 
 from lexnb.data import probes
-from lexnb.data.columns import as_text, find, text_columns, to_pairs
+from lexnb.data.columns import LABELS, as_text, find, text_columns, to_pairs
 from lexnb.data.files import read_table
 from lexnb.data.sources import SOURCES, check_rows, locate
-from lexnb.data.tasks import Task, get_task
+from lexnb.data.tasks import TASKS, Task, get_task, plain
 from lexnb.errors import LexnbError, some, unknown
 
 NAMES = [*(name for name, source in SOURCES.items() if source.task), "probes"]
 REWRITE_MARK = "rewritten_from"  # the column by which the workbench's files are known to count whole
+TELLING = {"hypothesis": "nli", "question2": "paraphrase", "question": "answerability", "answers": "answerability"}
 
 
 def is_name(data: Any) -> bool:
@@ -104,10 +105,17 @@ def load(
 
 
 def _evident_task(table: pd.DataFrame) -> str:
-    for column, task in {"hypothesis": "nli", "question2": "paraphrase", "question": "answerability"}.items():
-        if find(list(table.columns), [column]) is not None:
+    header = list(table.columns)
+    for column, task in TELLING.items():
+        if find(header, [column]) is not None:
             return task
-    raise LexnbError("The columns do not show which task this is. Pass task='nli', 'paraphrase' or 'answerability'.")
+    labels = as_text(table[column]).unique() if (column := find(header, LABELS)) is not None else []
+    for record in TASKS.values():
+        if record.suggested in map(plain, labels):
+            return record.name
+    raise LexnbError(
+        "The columns and labels do not show which task this is. Pass task='nli', 'paraphrase' or 'answerability'."
+    )
 
 
 def _original_questions(pairs: pd.DataFrame) -> pd.Series:

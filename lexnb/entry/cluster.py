@@ -24,6 +24,9 @@ CONFIG = {
     "distributed.nanny.pre-spawn-environ": {},
     "distributed.scheduler.worker-saturation": 1.0,
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",  # dask's watch on itself otherwise takes several percent of a core
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.system-monitor.gil.enabled": False,
 }
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from lexnb.analysis.published import paper_name, published
 from lexnb.data.sources import SOURCES
@@ -72,7 +71,8 @@ def _disk(entry: Entry, weights: dict[str, float]) -> tuple[float, float]:
 
 
 def print_dry_run(study: Study) -> None:
-    recorded: list[Any] = [(record["kind"], record.get("parameters")) for _, record in completed(study.out)]
+    recorded = [(record["kind"], record.get("parameters", {})) for _, record in completed(study.out)]
+    recorded += [(kind, used | {"save_model": False}) for kind, used in recorded]  # a kept model does no harm
     done = {entry.number for entry in study.entries if (KINDS[entry.notebook], entry.params.public()) in recorded}
     for entry in study.entries:
         print(f"{entry.number:>4} {'done' if entry.number in done else 'to do':<6} {entry.label}")

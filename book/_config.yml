@@ -1,0 +1,27 @@
+title: lexnb
+author: the lexnb contributors
+copyright: "2026"
+only_build_toc_files: true
+bibtex_bibfiles: [references.bib]
+execute:
+  execute_notebooks: force  # a cache would miss changes to the package and to the results
+  timeout: 180
+  stderr_output: error
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+html:
+  use_multitoc_numbering: false
+sphinx:
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
+  local_extensions: {mathml: _ext}
+  config:
+    autodoc_typehints: none
+    bibtex_reference_style: author_year
+    default_role: literal
+    html_math_renderer: mathml
+    html_show_copyright: false
+    html_theme_options: {navbar_persistent: [], use_download_button: true}
+    myst_heading_anchors: 2
+    nb_execution_raise_on_error: true
+    nb_ipywidgets_js: {}
+    nb_render_markdown_format: gfm

@@ -1,0 +1,34 @@
+format: jb-book
+root: index
+parts:
+  - caption: The paper, as experiments
+    numbered: 1
+    chapters:
+      - file: heuristic
+      - file: diagnostic_sets
+      - file: alsqa
+      - file: larger
+      - file: longer
+      - file: spans
+      - file: perplexity
+      - file: limits
+      - file: replication
+  - caption: Teaching
+    chapters:
+      - file: instructors
+      - file: lab
+  - caption: Manual
+    chapters:
+      - file: manual/quick_start
+      - file: manual/your_model
+      - file: manual/your_data
+      - file: manual/explorers
+      - file: manual/parameters
+      - file: manual/clusters
+      - file: manual/run_format
+      - file: manual/performance
+      - file: manual/api
+      - file: manual/contributing
+  - caption: Sources
+    chapters:
+      - file: bibliography

@@ -1,0 +1,116 @@
+# %% [markdown]
+# # Larger models
+#
+# After this chapter you can:
+#
+# - state the paper's protocol and its first finding;
+# - check that finding against the paper's own table;
+# - say what a run on a laptop can and cannot add.
+#
+# ## The protocol
+#
+# The paper fine-tunes three families of encoder, in these sizes (its table 4).
+
+# %%
+import os
+
+import pandas as pd
+from IPython.display import Markdown
+
+import lexnb
+from lexnb import figures, tables
+from lexnb.store.study import load_study
+
+tables.Table(lexnb.published("models").drop(columns="checkpoint"))
+
+# %% [markdown]
+# Each is trained several times with different seeds, and the median is reported. `params/paper.yaml` encodes the
+# paper's table 3, and this is what it expands to.
+
+# %%
+entries = [entry.params for entry in load_study("paper").entries if entry.notebook == "finetune"]
+grid = pd.DataFrame(
+    {"task": p.task, "model": tables.paper_name(p.model), "warm-up": f"{p.warmup:.0%}"}
+    | {"batch": p.batch_size, "epochs": p.epochs, "rate": f"{p.rate():g}"}
+    for p in entries
+)
+runs = grid.groupby(list(grid.columns[:-1]), sort=False).rate
+tables.Table(runs.agg(seeds="size", rates=lambda rates: ", ".join(rates.unique())).reset_index())
+
+# %% [markdown]
+# ## The finding
+#
+# This is the paper's table 1. Where we ran the same model on the same data set, our row stands under the paper's.
+
+# %%
+study = lexnb.results(os.environ.get("LEXNB_RESULTS") or lexnb.recorded())
+tables.beside_paper(study, 1)
+
+# %% [markdown]
+# Dev accuracy hardly tells the sizes apart, while HEUR does. Take every step from one size to the next, in all of the
+# paper's tables:
+
+# %%
+printed = lexnb.published("heur").assign(family=lambda t: t.model.str.split().str[0])
+steps = printed.groupby(["task", "family", "stage"])[["dev", "heur"]].diff().dropna()
+figure, (ax,) = figures.canvas(width=6)
+ax.plot(steps.dev, steps.heur, "o", color=figures.BLUE)
+ax.axhline(0, color=figures.GREY)
+ax.set(xlabel="Change in dev accuracy", ylabel="Change in HEUR", title="The paper's figures: one size larger")
+display(figure)
+Markdown(
+    f"HEUR falls in {(steps.heur < 0).sum()} of {len(steps)} steps. The median step moves it by "
+    f"{steps.heur.median():.1f} points, and dev accuracy by {steps.dev.median():+.1f}."
+)
+
+# %% [markdown]
+# ## At laptop scale
+#
+# **This is not the paper's protocol.** Its large models need hours of GPU time each, so we shrank the problem: a small
+# sample of MNLI, with a few overlap pairs from HANS's training set added, half of them counter-examples. That makes
+# counter-examples far commoner than in MNLI, and an epoch far shorter. The added pairs are all passives and
+# conjunctions. `hans_seen` tests those two constructions, and `hans_unseen` and `probes` test the rest.
+
+# %%
+recorded = lexnb.results(lexnb.recorded())
+laptop = recorded[recorded.trained_on.str.startswith("3,000 mnli") & (recorded.stage == 6)]
+tables.summary(laptop).drop(columns=["Task", "Epoch"])
+
+# %% tags=["remove-input"]
+asked = pd.Series(
+    tables.paper_name(entry.params.model) + ("" if len(entry.params.train) > 1 else " with nothing added")
+    for entry in load_study("cpu").entries
+    if entry.notebook == "finetune" and entry.params.train[0].limit
+).value_counts(sort=False)
+finished = laptop.query("data == 'probes'")
+done = finished.model.map(tables.paper_name) + finished.trained_on.map(
+    lambda t: "" if "+" in t else " with nothing added"
+)
+counts = [f"{name}, {(done == name).sum()} of {seeds}" for name, seeds in asked.items()]
+Markdown(f"Seeds recorded, of those that `params/cpu.yaml` asks for: {'; '.join(counts)}. The rest were not run.")
+
+# %% [markdown]
+# Read the *Dev* column first. A model that is near chance on three labels has not learnt the task, and its HEUR says
+# little about size. Then compare seen with unseen subcases: only the unseen ones show that a model has learnt
+# something about word order, and not only two templates.
+#
+# ## Summary
+#
+# In the paper's tables a larger model usually, but not always, leans less on overlap, and dev accuracy gives little
+# hint of it. [Does it replicate?](replication.ipynb) weighs our evidence.
+#
+# ## Exercises
+#
+# **1.** List the steps in which the larger model has the higher HEUR. Which task has the most?
+
+# %% tags=["solution"]
+tables.Table(printed.assign(rise=steps.heur).query("rise > 0")[["task", "model", "stage", "rise"]])
+
+# %% [markdown]
+# **2.** HEUR can fall because a model gets worse on the consistent pairs. In how many steps does balanced accuracy,
+# the mean of the two accuracies, rise?
+
+# %% tags=["solution"]
+balanced = printed.assign(balanced=(printed.consistent + printed.inconsistent) / 2)
+rises = balanced.groupby(["task", "family", "stage"]).balanced.diff().dropna() > 0
+f"{rises.sum()} of {len(rises)}"

@@ -1,0 +1,90 @@
+# %% [markdown]
+# # Where generalization comes from
+#
+# After this chapter you can:
+#
+# - compute the pseudo-perplexity of a sentence;
+# - state the paper's explanation for the effect of size, and its test;
+# - name two ways in which that test could mislead.
+#
+# ## Learning from the rare
+#
+# Very few training pairs contradict the shortcut, so a model that drops it has learnt from a small minority (Tu et
+# al., 2020). The paper suggests that large models are better at rare cases even before fine-tuning. If so, size
+# should help most on improbable sentences.
+#
+# A masked model gives no probability for a whole sentence. Instead we hide each token in turn, and average the
+# model's surprise (Salazar et al., 2020):
+#
+# $$\text{pseudo-perplexity} = \exp \left( -\frac{1}{n} \sum_{i=1}^{n} \log P(w_i \mid \text{the rest}) \right)$$
+
+# %%
+import os
+
+import numpy as np
+from IPython.display import Markdown
+
+import lexnb
+from lexnb import figures, tables
+
+probabilities = {"The": 0.9, "ferry": 0.02, "carried": 0.3, "the": 0.8, "cows": 0.005}  # made up
+round(float(np.exp(-np.log(list(probabilities.values())).mean())), 1)
+
+# %% [markdown]
+# Read it as the number of equally likely choices that the model faced at a typical position.
+#
+# ## The test
+#
+# Three sizes of GPT-2 rank Wikipedia sentences that are newer than the models. We average their probabilities, and
+# rank by the logarithm per token. The top fifth is **probable**, and the bottom fifth **improbable**. This is the
+# paper's table 6, which contains its table 2. A change is from the next smaller model that was scored, with a 95%
+# interval over sentences.
+
+# %%
+table = tables.perplexities(os.environ.get("LEXNB_RESULTS") or lexnb.recorded(), 6)
+table.drop(columns=["Median, probable", "Median, improbable"])
+
+# %% [markdown]
+# Our articles are not the paper's, which were not released, so compare the changes more than the levels. And compare
+# only within a family: BERT and RoBERTa cut a sentence into different tokens.
+#
+# ## Two cautions
+#
+# The groups differ in length as well as in probability, and a longer sentence gives a masked model more to go on.
+
+# %%
+run = max(lexnb.runs(lexnb.recorded(), kind="likelihood"), key=lambda run: run.record["data"]["size"])
+figures.sentence_lengths(run)
+
+# %% [markdown]
+# Also, a mean of perplexities can be carried by one strange sentence.
+
+# %%
+scores = run.scores(role="masked").assign(perplexity=lambda t: np.exp(-t.log_likelihood / t.tokens))
+scores["model"] = scores.model.map(tables.paper_name)
+improbable = scores.query("group == 'improbable'").groupby("model", sort=False).perplexity
+display(tables.Table(improbable.agg(["mean", "median", "max"]).reset_index()))
+Markdown(f"These are the {improbable.size().iloc[0]} improbable sentences of our {run.record['data']['size']:,}.")
+
+# %% [markdown]
+# ## Summary
+#
+# The paper's larger models gain most on improbable sentences. That fits its explanation, but does not show that this
+# skill is what removes the shortcut.
+#
+# ## Exercises
+#
+# **1.** Perplexity cannot go below 1, so an easy sentence has less room to improve. Compare base with large by the
+# share of the *surprise* (the logarithm of perplexity) that goes. Do the improbable sentences still gain more?
+
+# %% tags=["solution"]
+surprise = np.log(scores.perplexity).groupby([scores.group, scores.model]).mean().unstack()
+gains = {family: 100 * (surprise[f"{family} large"] / surprise[f"{family} base"] - 1) for family in ("BERT", "RoBERTa")}
+tables.Table(gains).reset_index()
+
+# %% [markdown]
+# **2.** In each group, on what share of the sentences is BERT-large better than BERT-base?
+
+# %% tags=["solution"]
+wide = scores.pivot(index=["group", "id"], columns="model", values="perplexity")
+(wide["BERT large"] < wide["BERT base"]).groupby("group").mean().round(2).to_dict()

@@ -1,0 +1,117 @@
+"""Study files, dry runs, and the command line. Nothing here starts a worker."""
+
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+from support import ROOT, SMALL, TINY, command
+
+import lexnb
+from lexnb import LexnbError
+from lexnb.entry import cluster
+from lexnb.entry.status import print_dry_run
+from lexnb.store.study import Slurm, load_study
+
+
+def study_of(folder, text, **overrides):
+    (folder / "study.yaml").write_bytes(text.encode())
+    return load_study(str(folder / "study.yaml"), str(folder), overrides)
+
+
+def test_the_papers_grid():
+    runs = [entry.params for entry in load_study("paper").entries if entry.notebook == "finetune"]
+    assert Counter(run.task for run in runs) == {"nli": 42, "paraphrase": 30, "answerability": 18, "span": 30}
+    for run in runs:
+        electra = "electra" in run.model
+        assert (run.rate(), run.warmup) == (3e-5 if run.seed > 3 and not electra else 2e-5, 0 if electra else 0.06)
+        assert (run.max_length, run.save_model) == (384 if run.task == "span" else 512, False)
+
+
+@pytest.mark.parametrize("name", ["quickstart", "classroom", "cpu", "paper"])
+def test_a_dry_run_needs_no_data_or_models(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("LEXNB_DATA", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    done = command("run", name, "--dry-run", "--out", tmp_path / "out")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert ("finetune: 120 runs, 0 done" in done.stdout) == (name == "paper")
+    assert "Disk: about" in done.stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_dry_run_knows_what_is_done(tmp_path, capsys):
+    lexnb.finetune(TINY, out=tmp_path, **SMALL)
+    print_dry_run(study_of(tmp_path, "finetune: {seed: [1, 2], save_model: false}", **SMALL))
+    assert "finetune: 2 runs, 1 done" in capsys.readouterr().out
+
+
+def test_a_file_as_people_save_it_and_overrides(tmp_path):
+    text = "\ufeff---\r\nfinetune:\r\n  learning_rate: 2e-5\r\n  save_model: no\r\n  seed: ['1', 2]\r\n"
+    entries = study_of(tmp_path, text, epochs=[1, 3]).entries
+    assert [(e.params.seed, e.params.epochs) for e in entries] == [(1, 1), (1, 3), (2, 1), (2, 3)]
+    assert (entries[0].params.rate(), entries[0].params.save_model) == (2e-5, False)
+
+
+ALIASES = "a0: &a0 [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]\n" for i in range(9))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("finetune: {epoch: 2}", "block 1.*Did you mean 'epochs'"),
+        ("fintune: {epochs: 2}", "Did you mean 'finetune'"),
+        ("finetune: {epochs: 2, epochs: 3}", "duplicate"),
+        ("finetune: {seed: [1, 7], learning_rate: {2e-5: [1, 2]}}", "seed 7"),
+        ("finetune: {seed: []}", "0 runs"),
+        ("finetune:\n\tepochs: 2", "not valid YAML"),
+        ("", "must be a mapping"),
+        (f"finetune: {{seed: {list(range(200))}, epochs: {list(range(200))}}}", "40,000 runs"),
+        ("finetune: " + "[" * 50 + "]" * 50, "nested"),
+        (ALIASES, "values"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_study_is_refused(tmp_path, text, cause):
+    with pytest.raises(LexnbError, match=cause):
+        study_of(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["run", "quikstart"], "Did you mean 'quickstart'"),
+        (["run", "quickstart", "-p", "sed", "1"], "Did you mean 'seed'"),
+        (["run", "quickstart", "--only", "99"], "from 1 to 5"),
+        (["status", "nowhere"], "no results folder"),
+    ],
+)
+def test_expected_errors_show_no_traceback(tmp_path, arguments, cause):
+    done = command(*arguments, cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert cause in done.stderr
+
+
+def test_init_keeps_what_is_there(tmp_path):
+    (mine := tmp_path / "params" / "cpu.yaml").parent.mkdir()
+    mine.write_bytes(b"mine")
+    assert command("init", tmp_path).returncode == 0
+    assert mine.read_bytes() == b"mine"
+    assert (tmp_path / "notebooks" / "diagnose.ipynb").is_file()
+    assert len(lexnb.results(tmp_path / "results")) == len(lexnb.results(ROOT / "book" / "results"))
+
+
+def test_importing_lexnb_loads_no_library():
+    code = "import lexnb, sys; sys.exit(bool({'pandas', 'torch'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_each_gpu_gets_its_workers():
+    shares = cluster.share_out(100, 2, ["3", "5"])
+    assert [share["CUDA_VISIBLE_DEVICES"] for share in shares] == ["3", "5", "3", "5"]
+    assert len(cluster.share_out(1, 2, ["3", "5"])) == 1
+
+
+def test_a_slurm_job_asks_for_a_gpu_and_checkpoints_before_its_limit():
+    options = cluster.slurm_options(Slurm(interface="ib0", walltime="1-00:00:00"), 1, "logs")
+    assert options["job_extra_directives"] == ["--gres=gpu:1"]
+    assert "export LEXNB_DEADLINE=$(( $(date +%s) + 86100 ))" in options["job_script_prologue"]

@@ -1,0 +1,78 @@
+"""Results folders, medians over seeds, and exports."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from support import SMALL, TINY, scripted
+
+import lexnb
+from lexnb import LexnbError, tables
+
+
+def test_a_users_own_reports_reach_the_tables_as_medians(tmp_path):
+    for seed, early, late in [(1, (1, 0.1), (0.9, 0.5)), (2, (0.9, 0.2), (1, 0.7)), (3, (0.8, 0), (0.7, 0.6))]:
+        scripted(*early).save(tmp_path, model="ours", seed=seed, stage=1)
+        scripted(*late).save(tmp_path, model="ours", seed=seed, stage=3)
+    scripted(1, 0).save(tmp_path, model="stuck", seed=1, stage=3)
+    table = tables.summary(lexnb.results(tmp_path))
+    assert table[["Consistent", "Inconsistent", "HEUR"]].to_numpy().tolist() == [
+        [90, 10, 80],
+        [90, 60, 30],
+        [100, 0, 100],
+    ]
+    assert (table.Change[1], table.Range[1]) == (-50, "10.0 to 40.0")
+    assert table.Note[2] == "1 of 3 seeds; 1 collapsed"
+
+
+def test_runs_that_differ_in_more_than_the_seed_share_no_median(tmp_path):
+    changes = [
+        {},
+        {},
+        {"warmup": 0},
+        {"train": {"data": "probes", "size": 64}},
+        {"evaluate": {"data": "probes", "size": 9}},
+    ]
+    for seed, change in enumerate(changes):
+        lexnb.finetune(TINY, out=tmp_path, seed=seed, save_model=False, **SMALL | {"epochs": 1} | change)
+    table = tables.summary(lexnb.results(tmp_path))
+    assert sorted(table.Seeds) == [1, 1, 1, 2]
+    assert not table.duplicated(["Trained on", "Scored on", "Note"]).any()
+
+
+def test_folders_merge_by_copying(trained, tmp_path):
+    for machine in ("a", "b"):
+        shutil.copytree(trained, tmp_path / machine, ignore=shutil.ignore_patterns("model"))
+    assert lexnb.results(tmp_path).drop(columns="run").equals(lexnb.results(trained).drop(columns="run"))
+
+
+def test_a_later_format_is_refused(tmp_path):
+    record = scripted(1, 1).save(tmp_path) / "run.json"
+    record.write_bytes(json.dumps(json.loads(record.read_bytes()) | {"format": 99}).encode())
+    with pytest.raises(LexnbError, match="Upgrade lexnb"):
+        lexnb.results(tmp_path)
+
+
+@pytest.mark.parametrize(("number", "rows"), [(1, 20), (7, 30), (8, 10)])
+def test_what_was_not_run_shows_as_not_run(trained, number, rows):
+    table = tables.beside_paper(lexnb.results(trained), number)
+    assert table[["From", "Note"]].to_numpy().tolist() == [["paper", "ours: not run"]] * rows
+
+
+def test_a_run_like_the_papers_stands_beside_its_row(real, tmp_path):
+    data = {"train": {"data": "mnli", "limit": 32}, "evaluate": [{"data": n, "limit": 40} for n in ("mnli", "hans")]}
+    lexnb.finetune(TINY, out=tmp_path, save_model=False, **data)
+    table = tables.beside_paper(lexnb.results(tmp_path), 7).query("Model == 'BERT tiny'")
+    assert list(table.From) == ["paper", "ours"] * 2
+    assert table.Note.iloc[1].startswith("only 32 mnli rows; 40 hans; 1 of 6 seeds")
+
+
+def test_names_stay_text_in_every_export(tmp_path):
+    scripted(0.9, 0.5).save(tmp_path, model="=1+<b>_|x")
+    table = tables.summary(lexnb.results(tmp_path))
+    table.export(tmp_path / "t")
+    assert pd.read_csv(tmp_path / "t.csv").Model[0] == "'=1+<b>_|x"
+    assert rb"=1+\<b\>_\|x" in (tmp_path / "t.md").read_bytes()
+    assert rb"\_" in (tmp_path / "t.tex").read_bytes()
+    assert "<b>" not in table._repr_html_()
