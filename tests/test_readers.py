@@ -165,3 +165,19 @@ def test_a_wrong_name_or_path_is_refused():
         lexnb.load("hanz")
     with pytest.raises(LexnbError, match="There is no file"):
         lexnb.load("folder/missing.csv")
+
+
+@pytest.mark.parametrize(("start", "read"), [(4.0, True), ("4", True), (None, False), ("n/a", False), (3, False)])
+def test_an_answers_offset_is_read_or_refused(start, read):
+    answers = [json.dumps([{"text": "owl", "answer_start": start}]), "[]"]
+    table = pd.DataFrame({"question": "Who?", "context": "The owl.", "answers": answers})
+    if read:
+        assert [found["answer_start"] for found in lexnb.load(table).answers] == [[4], []]
+    else:
+        with pytest.raises(LexnbError, match="In row '0'"):
+            lexnb.load(table)
+
+
+def test_a_missing_text_is_named(capsys):
+    assert len(lexnb.load(CLEAN.assign(premise=["a", None, "b", "c"]))) == 4
+    assert "empty in rows '1'" in capsys.readouterr().out

@@ -18,7 +18,12 @@ from lexnb.analysis.examples import match
 
 @pytest.mark.parametrize(
     ("a", "b", "expected"),
-    [("Owls chase mice.", "mice CHASE owls", 1), ("a b c d", "a a x", 0.5), ("...", "a", 0), ("café_7", "7 Café", 1)],
+    [
+        ("Owls chase mice.", "mice CHASE owls", 1),
+        ("a b c d", "a a x", 0.5),
+        ("...", "a", 0),
+        ("café_7", "7 Cafe\u0301", 1),
+    ],
 )
 def test_overlap(a, b, expected):
     assert lexnb.overlap(a, b) == expected

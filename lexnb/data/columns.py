@@ -77,20 +77,26 @@ def to_labels(values: pd.Series, task: Task, mapping: Mapping[Any, str] | Sequen
     return text.map(names).astype("str")
 
 
-def to_answers(value: Any, passage: str, row: str) -> dict[str, list[Any]]:
-    """One row's answers as {text, answer_start}, from the hub's layout, SQuAD's, or a cell with the answer's text."""
-    if isinstance(value, str) and re.match(r"\s*[\[{].*text", value):
+def _listed_answers(value: Any, passage: str) -> list[tuple[Any, Any]]:
+    if isinstance(value, str) and re.match(r"""\s*(\[\s*\]\s*$|[\[{].*["']text["'])""", value, re.DOTALL):
         value = ast.literal_eval(value) if "'text'" in value else json.loads(value)
     if isinstance(value, Mapping):
-        found = list(zip(value["text"], value["answer_start"], strict=True))
-    elif pd.api.types.is_list_like(value):
-        found = [(a, passage.find(a)) if isinstance(a, str) else (a["text"], a["answer_start"]) for a in value]
-    else:
-        found = [] if pd.isna(value) or value == "" else [(str(value), passage.find(str(value)))]
+        return list(zip(value["text"], value["answer_start"], strict=True))
+    if pd.api.types.is_list_like(value):
+        return [(a, passage.find(a)) if isinstance(a, str) else (a["text"], a["answer_start"]) for a in value]
+    return [] if pd.isna(value) or value == "" else [(str(value), passage.find(str(value)))]
+
+
+def to_answers(value: Any, passage: str, row: str) -> dict[str, list[Any]]:
+    """One row's answers as {text, answer_start}, from the hub's layout, SQuAD's, or a cell with the answer's text."""
+    try:
+        found = [(text + "", int(start)) for text, start in _listed_answers(value, passage)]
+    except (ValueError, TypeError, KeyError, SyntaxError, OverflowError):
+        raise LexnbError(f"In row {row!r} each answer needs a text and a whole answer_start: {value!r:.80}") from None
     for text, start in found:
         if start < 0 or passage[start : start + len(text)] != text:
             raise LexnbError(f"In row {row!r} the answer {text!r} is not in the passage where it is said to be.")
-    return {"text": [text for text, _ in found], "answer_start": [int(start) for _, start in found]}
+    return {"text": [text for text, _ in found], "answer_start": [start for _, start in found]}
 
 
 def _texts(values: pd.Series, ids: pd.Series) -> pd.Series:

@@ -1,6 +1,7 @@
 """Word overlap between two texts."""
 
 import re
+import unicodedata
 from collections.abc import Set
 
 import numpy as np
@@ -10,7 +11,7 @@ WORD = re.compile(r"[^\W_]+")
 
 
 def words(text: str) -> set[str]:
-    return {word.lower() for word in WORD.findall(text)}
+    return {word.lower() for word in WORD.findall(unicodedata.normalize("NFC", text))}
 
 
 def coefficient(a: Set[str], b: Set[str]) -> float:

@@ -93,6 +93,8 @@ def load(
         print(f"{about['name']}: left out {unlabelled:,} of {len(pairs):,} rows, which have no gold label.")
         about["unlabelled"] = unlabelled
     pairs = _select(pairs[pairs.label.notna() & ~pairs.id.isin(exclude)], where or {})
+    if (blank := (pairs.text_a == "") | (pairs.text_b == "")).any():
+        print(f"{about['name']}: a text is empty in rows {some(pairs.id[blank])}. They are kept.")
     if originals:
         pairs = pairs.assign(text_a=_original_questions(pairs))
         about |= {"name": f"{about['name']}/originals", "options": {"originals": True}, "control": True}

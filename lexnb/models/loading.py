@@ -9,7 +9,6 @@ import torch
 import transformers
 
 from lexnb.errors import LexnbError, some
-from lexnb.progress import watched
 from lexnb.store.hub import Checkpoint
 
 LONGEST = 100_000  # a tokenizer with no limit reports 1e30
@@ -53,8 +52,7 @@ def quiet() -> Iterator[None]:
     logging = transformers.utils.logging
     level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
-    if bars and not watched():
-        logging.disable_progress_bar()
+    logging.disable_progress_bar()
     try:
         yield
     finally:

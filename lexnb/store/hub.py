@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -59,9 +58,13 @@ def resolve(model: str | os.PathLike[str], allow_pickle: bool = False) -> Checkp
 def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
     from huggingface_hub import errors, snapshot_download, utils
 
+    class Bar(utils.tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:  # shown only if there is something to wait for
+            super().__init__(*args, **options | {"delay": 3, "leave": False, "disable": not watched()})
+
     try:
-        with nullcontext() if watched() else utils.disable_progress_bars():
-            return Path(snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
+        which: dict[str, Any] = {"revision": revision, "allow_patterns": patterns, "ignore_patterns": "*/*"}
+        return Path(snapshot_download(name, **which, tqdm_class=Bar))
     except (OSError, ValueError, errors.HfHubHTTPError) as error:
         raise LexnbError(
             f"{name} is neither a folder nor a model that the hub would give us ({type(error).__name__}). Check the "

@@ -254,7 +254,7 @@ function render({ model, el }) {
     publish(listed);
     return [
       h("div", { className: "panels" },
-        h("div", {}, grid, summary, hint(`Consistent pairs overlap highly and are labelled ${set.suggested}; inconsistent ones overlap highly and are not. Click a count to list its pairs.`)),
+        h("div", {}, grid, summary, hint(`Consistent pairs are labelled ${set.suggested}, as high overlap suggests; inconsistent ones are not. Click a count to list its pairs.`)),
         slices.length > 0 && h("div", { className: "scroll" }, table("slices", ["subcase, weakest first", "consistent", "inconsistent"], slices.map((slice) => slice.cells)))),
       !listed.length ? h("p", { className: "empty" }, "No pairs match. Loosen a filter.") : [
         h("div", { className: "bar" }, h("b", { className: "count" }, `${count(first + 1)}–${count(Math.min(first + PAGE_SIZE, listed.length))} of ${count(listed.length)}`),

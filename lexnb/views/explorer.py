@@ -81,7 +81,7 @@ class Explorer(anywidget.AnyWidget):
         sets: dict[Any, list[Report]] = {}
         for report in reports:
             sets.setdefault((report.task, report.data["fingerprint"], report.data["threshold"]), []).append(report)
-        self._sets = list(sets.values())
+        self._sets = sorted(sets.values(), key=lambda group: "control" in group[0].data)
         self._payload = json.dumps({"view": view, "sets": [_data_set(group) for group in self._sets]}, allow_nan=False)
         super().__init__(payload=self._payload if watched() else "")
 
