@@ -33,5 +33,5 @@ bench: .venv/.installed .venv/minicons/.installed
 # minicons fails on transformers 5, so that peer gets its own older copy, and shares everything else.
 .venv/minicons/.installed: .venv/.installed
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/minicons \
-		minicons==0.3.39 'transformers==4.57.*' 'tokenizers==0.22.*' 'huggingface-hub<1'
+		minicons==0.3.39 wonderwords 'transformers==4.57.*' 'tokenizers==0.22.*' 'huggingface-hub<1'
 	touch $@

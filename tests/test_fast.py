@@ -125,3 +125,11 @@ def test_labels_are_float32s_in_any_order_and_batch_size(trained):
     for budget, order in [(2048, slice(None)), (150, slice(None, None, -1))]:
         rough.budget.tokens = budget
         assert (rough.predict(rough.encode(pairs[order])).prediction.to_numpy() == expected[order]).all()
+
+
+def test_a_model_that_is_held_in_bfloat16_is_scored(competent, tokenizer):
+    from transformers import AutoModelForSequenceClassification
+
+    model = AutoModelForSequenceClassification.from_pretrained(competent, dtype=torch.bfloat16)
+    said, exact = (lexnb.diagnose(m, tokenizer=tokenizer, limit=40).examples.p0 for m in (model, competent))
+    np.testing.assert_allclose(said, exact, atol=0.05)

@@ -1,9 +1,12 @@
 """The fast path for BERT, RoBERTa and ELECTRA: the same arithmetic, without the part that nothing reads.
 
-It runs a model's own modules and changes none of them. A batch is one long row with no padding; attention stays
+It runs a model's own weights and changes none of them. A batch is one long row with no padding; attention stays
 within each sequence; the last layer is computed only where the head looks; dropout takes 16 random bits a value.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -12,10 +15,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lexnb.models.batching import Tokens, pieces
+from lexnb.models.loading import autocast
 
 ARCHITECTURES = {"bert", "roberta", "electra"}
 ATTENTION_SLACK = 0.4  # on a CPU, sequences attend in groups that are padded by at most this share
 ROUND_TO = 32  # rows of the packed batch: in bfloat16, each new shape of a product compiles a kernel
+_LAID_OUT: ContextVar[dict[nn.Module, Any] | None] = ContextVar("laid_out", default=None)
 
 
 def supports(model: Any) -> bool:
@@ -39,6 +44,31 @@ def dropout(x: Tensor, module: nn.Dropout) -> Tensor:
     return x * torch.from_numpy(keep * np.float32(2**16 / (2**16 - dropped))).view(x.shape)
 
 
+@contextmanager
+def scoring(device: torch.device, precision: str) -> Iterator[None]:
+    """No gradients, and weights that stay as they are, so each is laid out for oneDNN only once."""
+    onednn = device.type == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_supported()
+    token = _LAID_OUT.set({} if onednn else None)
+    try:
+        with torch.no_grad(), autocast(device, precision):
+            yield
+    finally:
+        _LAID_OUT.reset(token)
+
+
+def _linear(module: nn.Linear, x: Tensor, gelu: bool = False) -> Tensor:
+    """When scoring on a CPU with AVX-512, this calls the oneDNN product that torch.compile would."""
+    laid_out = _LAID_OUT.get()
+    if laid_out is None or module.weight.dtype != torch.float32:
+        return F.gelu(module(x)) if gelu else module(x)
+    weight, bias = module.weight, module.bias
+    if torch.is_autocast_enabled("cpu"):
+        if module not in laid_out:
+            laid_out[module] = torch.ops.mkldnn._reorder_linear_weight(weight.bfloat16(), len(x)), bias.bfloat16()
+        x, (weight, bias) = x.bfloat16(), laid_out[module]
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "gelu" if gelu else "none", [], "none")
+
+
 class _Layout:
     """Where the packed tokens lie in a few padded groups of similar length, which only attention needs."""
 
@@ -60,17 +90,20 @@ class _Layout:
 
 def _attend(attention: Any, x: Tensor, queries: Tensor | None, layout: _Layout) -> Tensor:
     """Attention for every token of `x`, or for one query of each sequence."""
-    by_hand = attention.training and x.device.type == "cpu"  # for our dropout; in float32, which compiles no kernels
+    x = x.to(torch.get_autocast_dtype(x.device.type)) if torch.is_autocast_enabled(x.device.type) else x  # just once
+    by_hand = attention.training and x.device.type == "cpu"  # for our dropout
+    # With few heads, compiling a bfloat16 kernel for each group's shape takes longer than the product.
+    kind = torch.float32 if by_hand and attention.num_attention_heads < 8 else x.dtype
     inputs = {attention.query: x if queries is None else queries, attention.key: x, attention.value: x}
-    asked, keys, values = (linear(rows).float() if by_hand else linear(rows) for linear, rows in inputs.items())
+    asked, keys, values = (_linear(module, rows).to(kind) for module, rows in inputs.items())
     asking = layout.pad(asked) if queries is None else asked[:, None].split([rows for rows, _ in layout.shapes])
     mixed = []
     for *qkv, mask in zip(asking, layout.pad(keys), layout.pad(values), layout.masks, strict=True):
         q, k, v = (part.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2) for part in qkv)
         if by_hand:
             with torch.autocast("cpu", enabled=False):
-                weights = torch.add(torch.zeros(()) if mask is None else mask, q @ k.mT, alpha=q.shape[-1] ** -0.5)
-                out = dropout(weights.softmax(-1), attention.dropout) @ v
+                weights = torch.add(torch.zeros(1) if mask is None else mask, q @ k.mT, alpha=q.shape[-1] ** -0.5)
+                out = dropout(weights.softmax(-1), attention.dropout).to(kind) @ v
         else:
             out = F.scaled_dot_product_attention(q, k, v, mask, attention.dropout.p if attention.training else 0.0)
         mixed.append(out.transpose(1, 2).flatten(2).flatten(0, 1))
@@ -78,7 +111,7 @@ def _attend(attention: Any, x: Tensor, queries: Tensor | None, layout: _Layout) 
 
 
 def _residual(block: Any, x: Tensor, skip: Tensor) -> Tensor:
-    return block.LayerNorm(dropout(block.dense(x), block.dropout) + skip)
+    return block.LayerNorm(dropout(_linear(block.dense, x), block.dropout) + skip)
 
 
 def encode(model: Any, tokens: Tokens, at: np.ndarray | None = None) -> Tensor:
@@ -103,7 +136,8 @@ def encode(model: Any, tokens: Tokens, at: np.ndarray | None = None) -> Tensor:
         queries = x.index_select(0, torch.as_tensor(tokens.starts + at, device=device)) if last else None
         mixed = _attend(layer.attention.self, x, queries, layout)
         x = _residual(layer.attention.output, mixed, x if queries is None else queries)
-        x = _residual(layer.output, layer.intermediate(x), x)
+        gelu = model.config.hidden_act == "gelu"
+        x = _residual(layer.output, _linear(layer.intermediate.dense, x, gelu) if gelu else layer.intermediate(x), x)
     return x[: len(tokens.ids)]
 
 

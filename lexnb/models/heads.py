@@ -13,7 +13,7 @@ from lexnb.data.predictions import decide
 from lexnb.data.tasks import Task
 from lexnb.models import fast
 from lexnb.models.batching import Budget, Tokens, pieces
-from lexnb.models.loading import autocast, choose_precision, evaluating, token_limit
+from lexnb.models.loading import choose_precision, evaluating, token_limit
 from lexnb.progress import progress
 
 CHUNK = 4096  # pairs tokenized at once
@@ -67,7 +67,7 @@ class Head(ABC):
 
     def _score_pairs(self, encoded: Encoded, pairs: np.ndarray, precision: str) -> np.ndarray:
         rows = encoded.tokens.in_order(np.flatnonzero(np.isin(encoded.owner, pairs)))
-        with evaluating(self.model), autocast(self.model.device, precision):
+        with evaluating(self.model), fast.scoring(self.model.device, precision):
             parts = self.budget.fit(
                 lambda: [self._score(encoded, piece) for piece in progress(self.pieces(encoded, rows), "Scoring")]
             )

@@ -11,7 +11,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_N
 from lexnb.errors import LexnbError, some
 from lexnb.models import fast
 from lexnb.models.batching import Budget, Tokens, pieces
-from lexnb.models.loading import autocast, choose_device, choose_precision, load_model, load_tokenizer, token_limit
+from lexnb.models.loading import choose_device, choose_precision, load_model, load_tokenizer, token_limit
 from lexnb.progress import progress
 from lexnb.store.hub import Checkpoint
 
@@ -58,7 +58,7 @@ class Scorer:
 
     def __call__(self, texts: list[str]) -> pd.DataFrame:
         sentences = Sentences(self.checkpoint, texts, self.tokenizer)
-        with torch.no_grad(), autocast(self.model.device, self.precision):
+        with fast.scoring(self.model.device, self.precision):
             log_p = self.budget.fit(lambda: self._masked(sentences) if sentences.masked else self._causal(sentences))
         cuts = np.cumsum(np.bincount(sentences.owner[sentences.scored]))[:-1]
         scores, ids = (np.split(values[sentences.scored], cuts) for values in (log_p, sentences.tokens.ids))

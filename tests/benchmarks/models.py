@@ -37,12 +37,16 @@ def ceiling():
     """The best rate of a large matrix product, in each precision."""
     device, rates = hardware()[0], {}
     size = 2048 if device.type == "cpu" else 8192
-    for name in {"float32", hardware()[1]}:
+    for name in dict.fromkeys(["float32", hardware()[1]]):
         a, times = torch.randn(size, size, device=device).to(getattr(torch, name)), []
         for _ in range(20):
             started = now()
             torch.nn.functional.linear(a, a)
             times.append(now() - started)
+            if device.type == "cpu" and torch.backends.mkldnn.is_available():  # on some processors, far faster
+                started = now()
+                torch.ops.mkldnn._linear_pointwise(a, a, None, "none", [], "")
+                times.append(now() - started)
         rates[name] = 2 * size**3 / min(times)
     return {"rates": rates, "precision": hardware()[1], "device": device.type, "threads": torch.get_num_threads()}
 
