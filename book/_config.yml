@@ -22,6 +22,7 @@ sphinx:
     html_show_copyright: false
     html_theme_options: {navbar_persistent: [], use_download_button: true}
     myst_heading_anchors: 2
+    napoleon_attr_annotations: false
     nb_execution_raise_on_error: true
     nb_ipywidgets_js: {}
     nb_render_markdown_format: gfm

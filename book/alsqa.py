@@ -24,12 +24,27 @@ from IPython.display import Markdown
 import lexnb
 from lexnb import figures
 
-passage = {"ferry", "carry", "cow", "across", "flood", "valley"}  # A ferry carried the cows across the flooded valley.
+passage = {
+    "ferry",
+    "carry",
+    "cow",
+    "across",
+    "flood",
+    "valley",
+}  # A ferry carried the cows across the flooded valley.
 questions = {
     "Which vessel moved the livestock?": {"vessel", "move", "livestock"},
-    "What carried the cows across the valley?": {"carry", "cow", "across", "valley"},
+    "What carried the cows across the valley?": {
+        "carry",
+        "cow",
+        "across",
+        "valley",
+    },
 }
-{text: len(lemmas & passage) / min(len(lemmas), len(passage)) for text, lemmas in questions.items()}
+{
+    text: len(lemmas & passage) / min(len(lemmas), len(passage))
+    for text, lemmas in questions.items()
+}
 
 # %% [markdown]
 # ## From Low to High
@@ -40,20 +55,31 @@ questions = {
 #
 # Every ALSQA question keeps its SQuAD id, so we can set it beside its original.
 
-# %%
+# %% tags=["hide-input"]
 runs = lexnb.runs(lexnb.recorded(), model="deepset/roberta-base-squad2")
 reports = {run.about()["name"]: run.report() for run in runs}
 original, rewritten = reports["alsqa/originals"], reports["alsqa"]
 
 figure, (ax,) = figures.canvas(height=3)
-styles = [(original, "original", figures.BLUE, "-"), (rewritten, "rewritten", figures.ORANGE, "--")]
+styles = [
+    (original, "original", figures.BLUE, "-"),
+    (rewritten, "rewritten", figures.ORANGE, "--"),
+]
 for report, name, colour, line in styles:
     style = {"color": colour, "linestyle": line, "linewidth": 2}
-    ax.hist(report.examples.overlap, np.linspace(0, 1, 11), histtype="step", label=name, **style)
+    ax.hist(
+        report.examples.overlap,
+        np.linspace(0, 1, 11),
+        histtype="step",
+        label=name,
+        **style,
+    )
 ax.set(xlabel="Content overlap", ylabel="Questions")
 ax.legend(loc="upper left")
 display(figure)
-high = [int((report.examples.overlap > 0.85).sum()) for report in (original, rewritten)]
+high = [
+    int((report.examples.overlap > 0.85).sum()) for report in (original, rewritten)
+]
 Markdown(
     f"The rewriting worked, but by our reading of the rule only {high[1]} of the {len(rewritten.examples)} questions "
     f"are High, against {high[0]} of the originals. The authors' checker must have differed from ours. lexnb therefore "
@@ -90,7 +116,9 @@ Markdown(
 # **1.** Recompute the reader's HEUR on only the questions that are High by lexnb's rule.
 
 # %% tags=["solution"]
-accuracy = 100 * rewritten.examples.query("overlap > 0.85").groupby("label").correct.mean()
+accuracy = (
+    100 * rewritten.examples.query("overlap > 0.85").groupby("label").correct.mean()
+)
 round(float(accuracy.answerable - accuracy.unanswerable), 1)
 
 # %% [markdown]

@@ -27,7 +27,10 @@ import lexnb
 from lexnb import figures, tables
 
 tasks = ["nli", "paraphrase", "answerability"]
-examples = [lexnb.load("probes", task=task).groupby("label").head(1).assign(task=task) for task in tasks]
+examples = [
+    lexnb.load("probes", task=task).groupby("label").head(1).assign(task=task)
+    for task in tasks
+]
 tables.Table(pd.concat(examples)[["task", "text_a", "text_b", "label"]])
 
 # %% [markdown]
@@ -42,18 +45,34 @@ tables.Table(sizes)
 # %% [markdown]
 # HEUR is a difference of two proportions, so its 95% margin follows from the sizes of the two halves:
 #
-# $$1.96 \sqrt{\frac{a (1 - a)}{n_a} + \frac{b (1 - b)}{n_b}}$$
+# $$1.96 \sqrt{a (1 - a) / n_a + b (1 - b) / n_b}$$
 
 
 # %%
 def margin(consistent, inconsistent, pairs, percent_consistent):
     a, b, share = consistent / 100, inconsistent / 100, percent_consistent / 100
-    return 196 * np.sqrt(a * (1 - a) / (pairs * share) + b * (1 - b) / (pairs * (1 - share)))
+    return 196 * np.sqrt(
+        a * (1 - a) / (pairs * share) + b * (1 - b) / (pairs * (1 - share))
+    )
 
 
-sets = {"nli": "hans", "paraphrase": "paws_qqp", "answerability": "alsqa", "span": "alsqa"}
-printed = lexnb.published("heur").assign(data=lambda t: t.task.map(sets)).merge(sizes, on="data", suffixes=("_", ""))
-printed["margin"] = margin(printed.consistent, printed.inconsistent, printed.dev, printed.consistent_percent)
+sets = {
+    "nli": "hans",
+    "paraphrase": "paws_qqp",
+    "answerability": "alsqa",
+    "span": "alsqa",
+}
+printed = (
+    lexnb.published("heur")
+    .assign(data=lambda t: t.task.map(sets))
+    .merge(sizes, on="data", suffixes=("_", ""))
+)
+printed["margin"] = margin(
+    printed.consistent,
+    printed.inconsistent,
+    printed.dev,
+    printed.consistent_percent,
+)
 typical = printed.groupby("data").margin.median()
 Markdown(
     f"At the paper's printed accuracies, a model's HEUR has a margin of about **{typical.alsqa:.0f} points on ALSQA** "
@@ -84,13 +103,23 @@ tables.summary(results.query("kind == 'diagnose'")).drop(columns=["Task", "Seeds
 # Each point below is one model at one stage, scored on both. For models that trained on some HANS pairs, only the
 # subcases that they did not see count.
 
-# %%
+# %% tags=["hide-input"]
 same = ["model", "setting", "seed", "stage"]
 hans = results.query("data in ['hans', 'hans_unseen'] and not collapsed")
-both = hans.merge(results.query("data == 'probes'"), on=same, suffixes=("_hans", "_probes"))
+both = hans.merge(
+    results.query("data == 'probes'"), on=same, suffixes=("_hans", "_probes")
+)
 figure, (ax,) = figures.canvas(width=6.5, height=4)
-for (model, rows), marker in zip(both.groupby("model"), figures.MARKERS, strict=False):
-    ax.plot(rows.heur_hans, rows.heur_probes, marker, alpha=0.7, label=tables.paper_name(model).split("/")[-1])
+for (model, rows), marker in zip(
+    both.groupby("model"), figures.MARKERS, strict=False
+):
+    ax.plot(
+        rows.heur_hans,
+        rows.heur_probes,
+        marker,
+        alpha=0.7,
+        label=tables.paper_name(model).split("/")[-1],
+    )
 ax.axline((0, 0), slope=1, color=figures.GREY, linewidth=1)
 ax.set(xlabel="HEUR on HANS", ylabel="HEUR on probes")
 ax.legend()
@@ -112,7 +141,9 @@ Markdown(
 # **1.** How many questions would ALSQA need for a margin of 2 points, for a model that scores 90 and 70?
 
 # %% tags=["solution"]
-round((margin(90, 70, 1, 50) / 2) ** 2)  # the margin shrinks with the square root of the size
+round(
+    (margin(90, 70, 1, 50) / 2) ** 2
+)  # the margin shrinks with the square root of the size
 
 # %% [markdown]
 # **2.** Which subcases of HANS does McCoy et al.'s BERT get wrong nearly always?

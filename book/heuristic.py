@@ -23,15 +23,20 @@ import pandas as pd
 from IPython.display import Markdown
 
 import lexnb
-from lexnb import figures
+from lexnb import figures, tables
 
 
 def count_words(pairs):
-    return ["entailment" if lexnb.overlap(a, b) == 1 else "non-entailment" for a, b in pairs]
+    return [
+        "entailment" if lexnb.overlap(a, b) == 1 else "non-entailment"
+        for a, b in pairs
+    ]
 
 
 ordinary = lexnb.diagnose(count_words, {"data": "probes", "split": "test"})
-Markdown(f"It gets **{ordinary.accuracy:.0f}%** of {len(ordinary.examples)} pairs right, without reading word order.")
+Markdown(
+    f"It gets **{ordinary.accuracy:.0f}%** of {len(ordinary.examples)} pairs right, without reading word order."
+)
 
 # %% [markdown]
 # ## A test that it cannot pass
@@ -41,7 +46,7 @@ Markdown(f"It gets **{ordinary.accuracy:.0f}%** of {len(ordinary.examples)} pair
 
 # %%
 pairs = lexnb.load("probes")
-pairs.groupby("label").head(2)[["text_a", "text_b", "label"]]
+tables.Table(pairs.groupby("label").head(2)[["text_a", "text_b", "label"]])
 
 # %% [markdown]
 # The paper's measure is the difference between the two accuracies, in points:
@@ -62,7 +67,11 @@ float(accuracy["entailment"] - accuracy["non-entailment"])
 
 # %%
 coin = np.random.default_rng(0)
-lexnb.diagnose(lambda pairs: coin.choice(["entailment", "non-entailment"], len(pairs)), "probes", name="A coin")
+lexnb.diagnose(
+    lambda pairs: coin.choice(["entailment", "non-entailment"], len(pairs)),
+    "probes",
+    name="A coin",
+)
 
 # %% [markdown]
 # So HEUR never appears in this book without both accuracies. Now a real model, read from a recorded run:
@@ -98,7 +107,9 @@ lexnb.explore(report)
 # **1.** Write a model whose HEUR is -100. What does the report call it?
 
 # %% tags=["solution"]
-lexnb.diagnose(lambda pairs: ["non-entailment"] * len(pairs), "probes", name="Never")
+lexnb.diagnose(
+    lambda pairs: ["non-entailment"] * len(pairs), "probes", name="Never"
+)
 
 # %% [markdown]
 # **2.** Make `count_words` respect word order: say entailment only if the hypothesis's words occur in the premise in
@@ -111,5 +122,9 @@ def in_order(premise, hypothesis):
     return all(word in remaining for word in hypothesis.lower().rstrip(".").split())
 
 
-ordered = lexnb.diagnose(lambda pairs: [float(in_order(*pair)) for pair in pairs], "probes", name="Words in order")
+ordered = lexnb.diagnose(
+    lambda pairs: [float(in_order(*pair)) for pair in pairs],
+    "probes",
+    name="Words in order",
+)
 figures.by_slice(ordered)

@@ -17,7 +17,11 @@ from lexnb import figures
 runs = lexnb.runs(lexnb.recorded(), model="FacebookAI/roberta-large-mnli")
 run = next(run for run in runs if run.about()["name"] == "probes")
 report = run.report(text=run.text())
-worst = report.examples.query("not correct and not consistent").nlargest(1, "confidence").iloc[0]
+worst = (
+    report.examples.query("not correct and not consistent")
+    .nlargest(1, "confidence")
+    .iloc[0]
+)
 Markdown(
     f"> **{worst.text_a}** Does it follow that **{worst.text_b[0].lower()}{worst.text_b[1:-1]}**?\n\n"
     f"It does not. But roberta-large-mnli, one of the better models in this book, says that it does, with a "
@@ -31,7 +35,9 @@ Markdown(
 # are on the right, and their legend says how much data and how many seeds stand behind them.
 
 # %% tags=["remove-input"]
-figures.time_figure(lexnb.results(os.environ.get("LEXNB_RESULTS") or lexnb.recorded()))
+figures.time_figure(
+    lexnb.results(os.environ.get("LEXNB_RESULTS") or lexnb.recorded())
+)
 
 # %% [markdown]
 # ## Three ways in

@@ -28,7 +28,9 @@ import lexnb
 from lexnb import figures, tables
 
 train = lexnb.load("probes", "train", counter_examples=0.02)
-train["overlap"] = [lexnb.overlap(a, b) for a, b in zip(train.text_a, train.text_b, strict=True)]
+train["overlap"] = [
+    lexnb.overlap(a, b) for a, b in zip(train.text_a, train.text_b, strict=True)
+]
 tables.Table(train.sample(5, random_state=1)[["text_a", "text_b", "label"]])
 
 # %% [markdown]
@@ -44,7 +46,11 @@ f"{((train.overlap == 1) == (train.label == 'entailment')).mean():.0%}"
 # to notice, to get them right?
 
 # %% tags=["solution"]
-tables.Table(train.query("overlap == 1 and label != 'entailment'").head(5)[["text_a", "text_b", "subcase"]])
+tables.Table(
+    train.query("overlap == 1 and label != 'entailment'").head(5)[
+        ["text_a", "text_b", "subcase"]
+    ]
+)
 
 # %% [markdown]
 # ## Catch the model
@@ -53,8 +59,16 @@ tables.Table(train.query("overlap == 1 and label != 'entailment'").head(5)[["tex
 # cell, sketch the accuracy that you expect on consistent and on inconsistent pairs, epoch by epoch.
 
 # %%
-folder = Path("runs/classroom") if Path("runs/classroom/tables").is_dir() else lexnb.recorded()
-runs = [run for run in lexnb.runs(folder, kind="finetune") if "probes_" in run.record["train"][0]["name"]]
+folder = (
+    Path("runs/classroom")
+    if Path("runs/classroom/tables").is_dir()
+    else lexnb.recorded()
+)
+runs = [
+    run
+    for run in lexnb.runs(folder, kind="finetune")
+    if "probes_" in run.record["train"][0]["name"]
+]
 results = pd.concat(map(lexnb.results, runs))
 figures.accuracies_over_time(results)
 
@@ -63,7 +77,18 @@ figures.accuracies_over_time(results)
 # you have missed?
 
 # %% tags=["solution"]
-tables.summary(results)[["Trained on", "Epoch", "Dev", "Consistent", "Inconsistent", "HEUR", "Range", "Reading"]]
+tables.summary(results)[
+    [
+        "Trained on",
+        "Epoch",
+        "Dev",
+        "Consistent",
+        "Inconsistent",
+        "HEUR",
+        "Range",
+        "Reading",
+    ]
+]
 
 # %% [markdown]
 # **4.** Is the difference between the two corpora larger than the difference between seeds? `run.report()` gives a
@@ -71,7 +96,14 @@ tables.summary(results)[["Trained on", "Epoch", "Dev", "Consistent", "Inconsiste
 
 # %% tags=["solution"]
 names = ["probes_2%", "probes_25%"]
-lexnb.compare({name: [run.report() for run in runs if run.record["train"][0]["name"] == name] for name in names})
+lexnb.compare(
+    {
+        name: [
+            run.report() for run in runs if run.record["train"][0]["name"] == name
+        ]
+        for name in names
+    }
+)
 
 # %% [markdown]
 # ## Look at the errors

@@ -27,15 +27,27 @@ tables.Table(lexnb.published("models").drop(columns="checkpoint"))
 # Each is trained several times with different seeds, and the median is reported. `params/paper.yaml` encodes the
 # paper's table 3, and this is what it expands to.
 
-# %%
-entries = [entry.params for entry in load_study("paper").entries if entry.notebook == "finetune"]
+# %% tags=["hide-input"]
+entries = [
+    entry.params
+    for entry in load_study("paper").entries
+    if entry.notebook == "finetune"
+]
 grid = pd.DataFrame(
-    {"task": p.task, "model": tables.paper_name(p.model), "warm-up": f"{p.warmup:.0%}"}
+    {
+        "task": p.task,
+        "model": tables.paper_name(p.model),
+        "warm-up": f"{p.warmup:.0%}",
+    }
     | {"batch": p.batch_size, "epochs": p.epochs, "rate": f"{p.rate():g}"}
     for p in entries
 )
 runs = grid.groupby(list(grid.columns[:-1]), sort=False).rate
-tables.Table(runs.agg(seeds="size", rates=lambda rates: ", ".join(rates.unique())).reset_index())
+tables.Table(
+    runs.agg(
+        seeds="size", rates=lambda rates: ", ".join(rates.unique())
+    ).reset_index()
+)
 
 # %% [markdown]
 # ## The finding
@@ -47,16 +59,24 @@ study = lexnb.results(os.environ.get("LEXNB_RESULTS") or lexnb.recorded())
 tables.beside_paper(study, 1)
 
 # %% [markdown]
-# Dev accuracy hardly tells the sizes apart, while HEUR does. Take every step from one size to the next, in all of the
-# paper's tables:
+# HEUR tells the sizes apart more sharply than dev accuracy does. Take every step from one size to the next, in
+# all of the paper's tables:
 
-# %%
-printed = lexnb.published("heur").assign(family=lambda t: t.model.str.split().str[0])
-steps = printed.groupby(["task", "family", "stage"])[["dev", "heur"]].diff().dropna()
+# %% tags=["hide-input"]
+printed = lexnb.published("heur").assign(
+    family=lambda t: t.model.str.split().str[0]
+)
+steps = (
+    printed.groupby(["task", "family", "stage"])[["dev", "heur"]].diff().dropna()
+)
 figure, (ax,) = figures.canvas(width=6)
 ax.plot(steps.dev, steps.heur, "o", color=figures.BLUE)
 ax.axhline(0, color=figures.GREY)
-ax.set(xlabel="Change in dev accuracy", ylabel="Change in HEUR", title="The paper's figures: one size larger")
+ax.set(
+    xlabel="Change in dev accuracy",
+    ylabel="Change in HEUR",
+    title="The paper's figures: one size larger",
+)
 display(figure)
 Markdown(
     f"HEUR falls in {(steps.heur < 0).sum()} of {len(steps)} steps. The median step moves it by "
@@ -73,12 +93,15 @@ Markdown(
 
 # %%
 recorded = lexnb.results(lexnb.recorded())
-laptop = recorded[recorded.trained_on.str.startswith("3,000 mnli") & (recorded.stage == 6)]
+laptop = recorded[
+    recorded.trained_on.str.startswith("3,000 mnli") & (recorded.stage == 6)
+]
 tables.summary(laptop).drop(columns=["Task", "Epoch"])
 
 # %% tags=["remove-input"]
 asked = pd.Series(
-    tables.paper_name(entry.params.model) + ("" if len(entry.params.train) > 1 else " with nothing added")
+    tables.paper_name(entry.params.model)
+    + ("" if len(entry.params.train) > 1 else " with nothing added")
     for entry in load_study("cpu").entries
     if entry.notebook == "finetune" and entry.params.train[0].limit
 ).value_counts(sort=False)
@@ -86,8 +109,12 @@ finished = laptop.query("data == 'probes'")
 done = finished.model.map(tables.paper_name) + finished.trained_on.map(
     lambda t: "" if "+" in t else " with nothing added"
 )
-counts = [f"{name}, {(done == name).sum()} of {seeds}" for name, seeds in asked.items()]
-Markdown(f"Seeds recorded, of those that `params/cpu.yaml` asks for: {'; '.join(counts)}. The rest were not run.")
+counts = [
+    f"{name}, {(done == name).sum()} of {seeds}" for name, seeds in asked.items()
+]
+Markdown(
+    f"Seeds recorded, of those that `params/cpu.yaml` asks for: {'; '.join(counts)}. The rest were not run."
+)
 
 # %% [markdown]
 # Read the *Dev* column first. A model that is near chance on three labels has not learnt the task, and its HEUR says
@@ -96,15 +123,19 @@ Markdown(f"Seeds recorded, of those that `params/cpu.yaml` asks for: {'; '.join(
 #
 # ## Summary
 #
-# In the paper's tables a larger model usually, but not always, leans less on overlap, and dev accuracy gives little
-# hint of it. [Does it replicate?](replication.ipynb) weighs our evidence.
+# In the paper's tables a larger model usually, but not always, leans less on overlap, by more than dev accuracy
+# would suggest. [Does it replicate?](replication.ipynb) weighs our evidence.
 #
 # ## Exercises
 #
 # **1.** List the steps in which the larger model has the higher HEUR. Which task has the most?
 
 # %% tags=["solution"]
-tables.Table(printed.assign(rise=steps.heur).query("rise > 0")[["task", "model", "stage", "rise"]])
+tables.Table(
+    printed.assign(rise=steps.heur).query("rise > 0")[
+        ["task", "model", "stage", "rise"]
+    ]
+)
 
 # %% [markdown]
 # **2.** HEUR can fall because a model gets worse on the consistent pairs. In how many steps does balanced accuracy,

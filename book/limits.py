@@ -17,23 +17,41 @@
 # Each arrow below is one of the paper's NLI models, from early to late. The diagonal is chance: a model on it does no
 # better than a coin that is weighted toward one answer.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 from IPython.display import Markdown
 
 import lexnb
 from lexnb import figures, tables
 
-printed = lexnb.published("heur").query("task == 'nli'").set_index(["model", "stage"])
+printed = (
+    lexnb.published("heur").query("task == 'nli'").set_index(["model", "stage"])
+)
 figure, (ax,) = figures.canvas(width=6, height=5)
 for model in printed.index.unique("model"):
-    early, late = (tuple(printed.loc[(model, stage), ["inconsistent", "consistent"]]) for stage in ("early", "late"))
-    ax.annotate("", late, early, arrowprops={"arrowstyle": "->", "color": figures.BLUE, "shrinkA": 0})
+    early, late = (
+        tuple(printed.loc[(model, stage), ["inconsistent", "consistent"]])
+        for stage in ("early", "late")
+    )
+    ax.annotate(
+        "",
+        late,
+        early,
+        arrowprops={"arrowstyle": "->", "color": figures.BLUE, "shrinkA": 0},
+    )
     ax.annotate(model, late, (2, -9), textcoords="offset points", fontsize=8)
 ax.plot([0, 50], [100, 50], "--", color=figures.GREY)
-ax.set(xlim=(-2, 112), ylim=(50, 103), xlabel="Inconsistent", ylabel="Consistent", title="The paper's figures")
+ax.set(
+    xlim=(-2, 112),
+    ylim=(50, 103),
+    xlabel="Inconsistent",
+    ylabel="Consistent",
+    title="The paper's figures",
+)
 display(figure)
-base = printed.loc["BERT base"].assign(balanced=lambda t: (t.consistent + t.inconsistent) / 2)
+base = printed.loc["BERT base"].assign(
+    balanced=lambda t: (t.consistent + t.inconsistent) / 2
+)
 Markdown(
     f"BERT-base's HEUR falls from {base.heur.early} to {base.heur.late}, while its balanced accuracy goes only from "
     f"{base.balanced.early + 1e-9:.1f} to {base.balanced.late + 1e-9:.1f}. It slides along the diagonal: it has "
@@ -49,8 +67,21 @@ Markdown(
 
 # %%
 recorded = lexnb.results(lexnb.recorded())
-several = tables.summary(recorded.query("stage == 6 and data != 'hans_seen'")).query("Seeds > 1")
-several[["Model", "Trained on", "Scored on", "Consistent", "Inconsistent", "HEUR", "Seeds", "Range"]]
+several = tables.summary(
+    recorded.query("stage == 6 and data != 'hans_seen'")
+).query("Seeds > 1")
+several[
+    [
+        "Model",
+        "Trained on",
+        "Scored on",
+        "Consistent",
+        "Inconsistent",
+        "HEUR",
+        "Seeds",
+        "Range",
+    ]
+]
 
 # %% [markdown]
 # ## A diagnostic set is a sample too
@@ -64,8 +95,14 @@ several[["Model", "Trained on", "Scored on", "Consistent", "Inconsistent", "HEUR
 # fine-tuning. No ELECTRA was trained, and rows that begin with 3,000 pairs are not the paper's protocol.
 
 # %%
-trained = recorded.query("kind == 'finetune'").assign(model=lambda t: t.model.map(tables.paper_name))
-tables.Table(trained.groupby(["task", "model", "trained_on"]).seed.agg(seeds="nunique").reset_index())
+trained = recorded.query("kind == 'finetune'").assign(
+    model=lambda t: t.model.map(tables.paper_name)
+)
+tables.Table(
+    trained.groupby(["task", "model", "trained_on"])
+    .seed.agg(seeds="nunique")
+    .reset_index()
+)
 
 # %% [markdown]
 # ## Summary
@@ -77,7 +114,9 @@ tables.Table(trained.groupby(["task", "model", "trained_on"]).seed.agg(seeds="nu
 # **1.** Rank the paper's late NLI models by HEUR, and by balanced accuracy. Which would you deploy?
 
 # %% tags=["solution"]
-late = printed.xs("late", level="stage").assign(balanced=lambda t: (t.consistent + t.inconsistent) / 2)
+late = printed.xs("late", level="stage").assign(
+    balanced=lambda t: (t.consistent + t.inconsistent) / 2
+)
 tables.Table(late.sort_values("heur").reset_index()[["model", "heur", "balanced"]])
 
 # %% [markdown]

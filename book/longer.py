@@ -23,8 +23,10 @@ from lexnb import figures, tables
 study = lexnb.results(os.environ.get("LEXNB_RESULTS") or lexnb.recorded())
 figures.time_figure(study)
 
-# %%
-printed = lexnb.published("heur").pivot(index=["task", "model"], columns="stage", values=["dev", "heur"])
+# %% tags=["hide-input"]
+printed = lexnb.published("heur").pivot(
+    index=["task", "model"], columns="stage", values=["dev", "heur"]
+)
 change = printed.xs("late", axis=1, level=1) - printed.xs("early", axis=1, level=1)
 Markdown(
     f"In the paper, HEUR falls from early to late in {(change.heur < 0).sum()} of {len(change)} rows. On NLI the "
@@ -45,7 +47,9 @@ tables.beside_paper(study, 7)
 # %%
 recorded = lexnb.results(lexnb.recorded())
 small = recorded.trained_on.str.startswith("3,000 mnli")
-figures.accuracies_over_time(recorded[~small & recorded.data.isin(["hans", "paws_qqp", "alsqa"])])
+figures.accuracies_over_time(
+    recorded[~small & recorded.data.isin(["hans", "paws_qqp", "alsqa"])]
+)
 
 # %% [markdown]
 # Next, the [laptop-scale runs](larger.ipynb), on the HANS subcases that were not added to their training data. **This
@@ -63,7 +67,11 @@ figures.accuracies_over_time(recorded[small & (recorded.data == "hans_unseen")])
 # and saw these very templates.
 
 # %%
-lexnb.explore(lexnb.runs(lexnb.recorded(), kind="finetune", task="nli"), on="probes", view="training")
+lexnb.explore(
+    lexnb.runs(lexnb.recorded(), kind="finetune", task="nli"),
+    on="probes",
+    view="training",
+)
 
 # %% [markdown]
 # ## Summary
@@ -77,13 +85,19 @@ lexnb.explore(lexnb.runs(lexnb.recorded(), kind="finetune", task="nli"), on="pro
 # [the margin of their diagnostic set](diagnostic_sets.ipynb)?
 
 # %% tags=["solution"]
-tables.Table(change.query("heur > 0").reset_index())  # all are on ALSQA, and well inside its margin
+tables.Table(
+    change.query("heur > 0").reset_index()
+)  # all are on ALSQA, and well inside its margin
 
 # %% [markdown]
 # **2.** For each recorded run on `probes`, find the stage with the best dev accuracy and the one with the best
 # balanced accuracy. Would early stopping have picked the most robust model?
 
 # %% tags=["solution"]
-stages = recorded.query("data == 'probes' and kind == 'finetune' and seed == 1").set_index("stage")
-best = stages.groupby([stages.model.map(tables.paper_name), "trained_on"])[["dev", "balanced_accuracy"]].idxmax()
+stages = recorded.query(
+    "data == 'probes' and kind == 'finetune' and seed == 1"
+).set_index("stage")
+best = stages.groupby([stages.model.map(tables.paper_name), "trained_on"])[
+    ["dev", "balanced_accuracy"]
+].idxmax()
 tables.Table(best.reset_index())

@@ -27,7 +27,13 @@ from IPython.display import Markdown
 import lexnb
 from lexnb import figures, tables
 
-probabilities = {"The": 0.9, "ferry": 0.02, "carried": 0.3, "the": 0.8, "cows": 0.005}  # made up
+probabilities = {
+    "The": 0.9,
+    "ferry": 0.02,
+    "carried": 0.3,
+    "the": 0.8,
+    "cows": 0.005,
+}  # made up
 round(float(np.exp(-np.log(list(probabilities.values())).mean())), 1)
 
 # %% [markdown]
@@ -53,18 +59,27 @@ table.drop(columns=["Median, probable", "Median, improbable"])
 # The groups differ in length as well as in probability, and a longer sentence gives a masked model more to go on.
 
 # %%
-run = max(lexnb.runs(lexnb.recorded(), kind="likelihood"), key=lambda run: run.record["data"]["size"])
+run = max(
+    lexnb.runs(lexnb.recorded(), kind="likelihood"),
+    key=lambda run: run.record["data"]["size"],
+)
 figures.sentence_lengths(run)
 
 # %% [markdown]
 # Also, a mean of perplexities can be carried by one strange sentence.
 
-# %%
-scores = run.scores(role="masked").assign(perplexity=lambda t: np.exp(-t.log_likelihood / t.tokens))
+# %% tags=["hide-input"]
+scores = run.scores(role="masked").assign(
+    perplexity=lambda t: np.exp(-t.log_likelihood / t.tokens)
+)
 scores["model"] = scores.model.map(tables.paper_name)
-improbable = scores.query("group == 'improbable'").groupby("model", sort=False).perplexity
+improbable = (
+    scores.query("group == 'improbable'").groupby("model", sort=False).perplexity
+)
 display(tables.Table(improbable.agg(["mean", "median", "max"]).reset_index()))
-Markdown(f"These are the {improbable.size().iloc[0]} improbable sentences of our {run.record['data']['size']:,}.")
+Markdown(
+    f"These are the {improbable.size().iloc[0]} improbable sentences of our {run.record['data']['size']:,}."
+)
 
 # %% [markdown]
 # ## Summary
@@ -78,8 +93,13 @@ Markdown(f"These are the {improbable.size().iloc[0]} improbable sentences of our
 # share of the *surprise* (the logarithm of perplexity) that goes. Do the improbable sentences still gain more?
 
 # %% tags=["solution"]
-surprise = np.log(scores.perplexity).groupby([scores.group, scores.model]).mean().unstack()
-gains = {family: 100 * (surprise[f"{family} large"] / surprise[f"{family} base"] - 1) for family in ("BERT", "RoBERTa")}
+surprise = (
+    np.log(scores.perplexity).groupby([scores.group, scores.model]).mean().unstack()
+)
+gains = {
+    family: 100 * (surprise[f"{family} large"] / surprise[f"{family} base"] - 1)
+    for family in ("BERT", "RoBERTa")
+}
 tables.Table(gains).reset_index()
 
 # %% [markdown]

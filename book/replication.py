@@ -17,7 +17,7 @@
 # - A change in HEUR of under 5 points is no change. A claim is *supported* if HEUR falls in every comparison, *not
 #   supported* if it falls in none, and otherwise *mixed*.
 
-# %%
+# %% tags=["hide-input"]
 import os
 
 import pandas as pd
@@ -29,8 +29,12 @@ from lexnb import tables
 folder = os.environ.get("LEXNB_RESULTS") or lexnb.recorded()
 ours = tables.over_seeds(lexnb.results(folder).query("kind == 'finetune'"))
 ours = ours[~ours.trained_on.str.contains("probes") & (ours.data != "hans_seen")]
-ours = ours[ours.dev >= ours.task.map({"nli": 50}).fillna(60)].assign(model=lambda t: t.model.map(tables.paper_name))
-printed = lexnb.published("heur").assign(stage=lambda t: t.stage.map({"early": 1, "late": 6}), trained_on="", data="")
+ours = ours[ours.dev >= ours.task.map({"nli": 50}).fillna(60)].assign(
+    model=lambda t: t.model.map(tables.paper_name)
+)
+printed = lexnb.published("heur").assign(
+    stage=lambda t: t.stage.map({"early": 1, "late": 6}), trained_on="", data=""
+)
 printed["seeds"] = tables.PAPER_SEEDS
 sizes = lexnb.published("models").assign(model=lambda t: t.family + " " + t.variant)
 sizes = sizes[["model", "family", "million_parameters"]]
@@ -38,9 +42,15 @@ sizes = sizes[["model", "family", "million_parameters"]]
 
 def steps(table, along, same):
     """The change in HEUR and in dev accuracy from each row to the next one along a column."""
-    table = table.query("stage in [1, 6]").merge(sizes, on="model").sort_values(along, kind="stable")
+    table = (
+        table.query("stage in [1, 6]")
+        .merge(sizes, on="model")
+        .sort_values(along, kind="stable")
+    )
     groups = table.groupby(["task", "trained_on", "data", *same])
-    changes = groups[["heur", "dev"]].diff().assign(seeds=groups.seeds.transform("min"))
+    changes = (
+        groups[["heur", "dev"]].diff().assign(seeds=groups.seeds.transform("min"))
+    )
     return table[["task", "model", "trained_on", "data"]].join(changes).dropna()
 
 
@@ -54,43 +64,83 @@ def evidence(changes):
 
 
 def verdict(holds):
-    return "not tested" if holds.empty else "supported" if holds.all() else "mixed" if holds.any() else "not supported"
+    return (
+        "not tested"
+        if holds.empty
+        else "supported"
+        if holds.all()
+        else "mixed"
+        if holds.any()
+        else "not supported"
+    )
 
 
 size = {"along": "million_parameters", "same": ["family", "stage"]}
 time = {"along": "stage", "same": ["model"]}
 rows = []
 for spans in (False, True):
-    for claim, how in {"Larger models lean less on overlap": size, "Longer training helps": time}.items():
-        theirs, mine = (steps(table[(table.task == "span") == spans], **how) for table in (printed, ours))
+    for claim, how in {
+        "Larger models lean less on overlap": size,
+        "Longer training helps": time,
+    }.items():
+        theirs, mine = (
+            steps(table[(table.task == "span") == spans], **how)
+            for table in (printed, ours)
+        )
         claim += " in span prediction" * spans
-        rows.append([claim, evidence(theirs), evidence(mine), verdict(mine.heur <= -5)])
+        rows.append(
+            [claim, evidence(theirs), evidence(mine), verdict(mine.heur <= -5)]
+        )
 
 # %% [markdown]
 # Two claims remain. Dev accuracy is said to hide these changes: we ask that it move less than a fifth as far as HEUR
 # does. And size is said to help most on improbable sentences: from base to large, we ask that the two groups'
-# intervals not meet.
+# intervals not meet. Where they all do, the result is *inconclusive*.
 
-# %%
+# %% tags=["hide-input"]
 theirs, mine = (
-    pd.concat([steps(table, **size), steps(table, **time)]).query("heur <= -5") for table in (printed, ours)
+    pd.concat([steps(table, **size), steps(table, **time)]).query("heur <= -5")
+    for table in (printed, ours)
 )
 hidden = [table.dev.abs() < table.heur.abs() / 5 for table in (theirs, mine)]
-counts = [f"so in {holds.sum()} of {len(holds)} falls" if len(holds) else "no falls to judge" for holds in hidden]
+counts = [
+    f"It hides {holds.sum()} of {len(holds)} falls"
+    if len(holds)
+    else "no falls to judge"
+    for holds in hidden
+]
 rows.append(["Dev accuracy does not show it", *counts, verdict(hidden[1])])
 
-studies = [run for run in lexnb.runs(folder, kind="likelihood") if run.record["data"]["name"] == "wikipedia"]
-holds, found = pd.Series(dtype=bool), "not run"
+studies = [
+    run
+    for run in lexnb.runs(folder, kind="likelihood")
+    if run.record["data"]["name"] == "wikipedia"
+]
+outcome, found = "not tested", "not run"
 if studies:
     largest = max(studies, key=lambda run: run.record["data"]["size"]).record
-    gains = pd.DataFrame(largest["summary"]).assign(model=lambda t: t.model.map(tables.paper_name))
-    gains = gains[gains.model.str.endswith("large")].pivot(index="model", columns="group")
+    gains = pd.DataFrame(largest["summary"]).assign(
+        model=lambda t: t.model.map(tables.paper_name)
+    )
+    gains = gains[gains.model.str.endswith("large")].pivot(
+        index="model", columns="group"
+    )
     holds = gains.high.improbable < gains.low.probable
-    found = "; ".join(f"{name} {g.improbable:+.0f}% against {g.probable:+.0f}%" for name, g in gains.change.iterrows())
+    clear = holds | (gains.low.improbable > gains.high.probable)
+    outcome = verdict(holds) if clear.any() else "inconclusive"
+    found = "; ".join(
+        f"{name} {g.improbable:+.0f}% against {g.probable:+.0f}%"
+        for name, g in gains.change.iterrows()
+    )
     found += f" ({largest['data']['size']:,} sentences)"
-table_2 = lexnb.published("perplexity").query("model.str.endswith('large')").itertuples()
-claimed = "; ".join(f"{g.model} {g.improbable_change:+.0f}% against {g.probable_change:+.0f}%" for g in table_2)
-rows.append(["Size helps most on improbable sentences", claimed, found, verdict(holds)])
+table_2 = (
+    lexnb.published("perplexity").query("model.str.endswith('large')").itertuples()
+)
+claimed = "; ".join(
+    f"{g.model} {g.improbable_change:+.0f}% against {g.probable_change:+.0f}%"
+    for g in table_2
+)
+rows.append(["Size helps most on improbable sentences", claimed, found, outcome])
 
 # %% [markdown]
 # ## The verdicts
@@ -105,9 +155,14 @@ tables.Table(rows, columns=["Claim", "The paper's evidence", "Ours", "Verdict"])
 
 # %%
 comparisons = pd.concat(
-    [steps(ours, **time).assign(step="early to late"), steps(ours, **size).assign(step="one larger")]
+    [
+        steps(ours, **time).assign(step="early to late"),
+        steps(ours, **size).assign(step="one larger"),
+    ]
 )
-tables.Table(comparisons.rename(columns={"heur": "change in HEUR", "dev": "change in dev"}))
+tables.Table(
+    comparisons.rename(columns={"heur": "change in HEUR", "dev": "change in dev"})
+)
 
 # %% [markdown]
 # ## Reading the paper closely
@@ -117,19 +172,31 @@ tables.Table(comparisons.rename(columns={"heur": "change in HEUR", "dev": "chang
 # %%
 printed["derived"] = printed.consistent - printed.inconsistent
 wrong = printed[(printed.derived - printed.heur).abs() > 0.15]
-tables.Table(wrong[["task", "model", "stage", "consistent", "inconsistent", "heur", "derived"]])
+tables.Table(
+    wrong[
+        ["task", "model", "stage", "consistent", "inconsistent", "heur", "derived"]
+    ]
+)
 
 # %% [markdown]
 # And each printed change should be the late HEUR minus the early one:
 
 # %%
 printed["derived"] = printed.groupby(["task", "model"]).heur.diff()
-tables.Table(printed[(printed.derived - printed.change).abs() > 0.15][["task", "model", "change", "derived"]])
+tables.Table(
+    printed[(printed.derived - printed.change).abs() > 0.15][
+        ["task", "model", "change", "derived"]
+    ]
+)
 
 # %% tags=["remove-input"]
 larger, longer = steps(printed, **size), steps(printed, **time)
 electra = printed.query("task == 'span' and stage == 6").set_index("model").dev
-alsqa = lexnb.runs(lexnb.recorded(), model="deepset/roberta-base-squad2")[0].report().summary
+alsqa = (
+    lexnb.runs(lexnb.recorded(), model="deepset/roberta-base-squad2")[0]
+    .report()
+    .summary
+)
 Markdown(f"""
 - Larger is not always better: HEUR rises in {(larger.heur > 0).sum()} of {len(larger)} steps in size. Nor is longer:
   it rises in {(longer.heur > 0).sum()} of {len(longer)} rows.
@@ -164,18 +231,30 @@ tokenizer = AutoTokenizer.from_pretrained(weights.path / "model")
 
 @torch.no_grad()
 def joined(pairs):
-    outputs = (model(**tokenizer(f"{a} {tokenizer.sep_token} {b}", return_tensors="pt")) for a, b in pairs)
-    return [model.config.id2label[output.logits.argmax().item()] for output in outputs]
+    outputs = (
+        model(**tokenizer(f"{a} {tokenizer.sep_token} {b}", return_tensors="pt"))
+        for a, b in pairs
+    )
+    return [
+        model.config.id2label[output.logits.argmax().item()] for output in outputs
+    ]
 
 
 data = {"data": "hans", "limit": 1000}
-lexnb.diagnose(model, data, tokenizer=tokenizer).save("runs/cpu", model="BERT base, as a pair", seed=1)
+lexnb.diagnose(model, data, tokenizer=tokenizer).save(
+    "runs/cpu", model="BERT base, as a pair", seed=1
+)
 lexnb.diagnose(joined, data).save("runs/cpu", model="BERT base, joined", seed=1)
 
 # %%
-found = {run.record["model"]: run.report() for run in lexnb.runs(lexnb.recorded(), kind="report")}
+found = {
+    run.record["model"]: run.report()
+    for run in lexnb.runs(lexnb.recorded(), kind="report")
+}
 names = ["BERT base, as a pair", "BERT base, joined"]
-lexnb.compare({name: found[name] for name in names}).drop(columns=["lowest", "highest"]) if found else "not run"
+lexnb.compare({name: found[name] for name in names}).drop(
+    columns=["lowest", "highest"]
+) if found else tables.Table()
 
 # %% [markdown]
 # ## Exercises
@@ -183,11 +262,16 @@ lexnb.compare({name: found[name] for name in names}).drop(columns=["lowest", "hi
 # **1.** Correct the misprinted HEUR of RoBERTa-large. Is it still the paper's best NLI model?
 
 # %% tags=["solution"]
-nli = printed.query("task == 'nli'").assign(heur=lambda t: t.consistent - t.inconsistent)
+nli = printed.query("task == 'nli'").assign(
+    heur=lambda t: t.consistent - t.inconsistent
+)
 tables.Table(nli.nsmallest(3, "heur")[["model", "stage", "heur"]])
 
 # %% [markdown]
 # **2.** Apply this chapter's rule to the paper's own evidence on longer training, one task at a time.
 
 # %% tags=["solution"]
-{task: verdict(changes.heur <= -5) for task, changes in steps(printed, **time).groupby("task")}
+{
+    task: verdict(changes.heur <= -5)
+    for task, changes in steps(printed, **time).groupby("task")
+}

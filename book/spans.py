@@ -26,8 +26,13 @@ import lexnb
 from lexnb import figures, tables
 
 tokens = ["(no answer)", "A", "ferry", "carried", "the", "cows"]
-start, end = np.array([1.5, 2.5, 1.0, -3, -1, -1]), np.array([1.0, -2, 3.0, -3, -3, 0.5])  # made up
-score, i, j = max((start[i] + end[j], i, j) for i in range(1, 6) for j in range(i, 6))
+start, end = (
+    np.array([1.5, 2.5, 1.0, -3, -1, -1]),
+    np.array([1.0, -2, 3.0, -3, -3, 0.5]),
+)  # made up
+score, i, j = max(
+    (start[i] + end[j], i, j) for i in range(1, 6) for j in range(i, 6)
+)
 " ".join(tokens[i : j + 1]) if score > start[0] + end[0] else tokens[0]
 
 # %% [markdown]
@@ -57,7 +62,11 @@ figures.size_figure(study)
 tables.beside_paper(study, 8)
 
 # %% tags=["remove-input"]
-theirs = lexnb.published("heur").query("task == 'span' and model == 'RoBERTa base' and stage == 'late'").iloc[0]
+theirs = (
+    lexnb.published("heur")
+    .query("task == 'span' and model == 'RoBERTa base' and stage == 'late'")
+    .iloc[0]
+)
 low, high = reader.interval
 Markdown(
     f"The public reader above is a RoBERTa-base too, though trained by another recipe. The paper's HEUR for that size, "
@@ -65,12 +74,14 @@ Markdown(
 )
 
 # %% [markdown]
-# We trained only BERT-tiny for these tasks, which the paper does not, and on part of SQuAD. Mind the *Dev* column:
-# half of SQuAD's dev questions have no answer, so 50 is chance.
+# Our own study asks only for BERT-tiny on these tasks, which the paper does not train, and on part of SQuAD. Half of
+# SQuAD's dev questions have no answer, so a dev accuracy of 50 is chance.
 
 # %%
 recorded = lexnb.results(lexnb.recorded())
-tables.summary(recorded.query("kind == 'finetune' and task in ['answerability', 'span']"))
+tables.summary(
+    recorded.query("kind == 'finetune' and task in ['answerability', 'span']")
+)
 
 # %% [markdown]
 # ## Summary
@@ -85,10 +96,20 @@ tables.summary(recorded.query("kind == 'finetune' and task in ['answerability', 
 # %% tags=["solution"]
 rows = []
 for threshold in (0.1, 0.5, 0.9, 0.99):
-    answers = 100 * (reader.examples.p1 > threshold).groupby(reader.examples.label).mean()
+    answers = (
+        100 * (reader.examples.p1 > threshold).groupby(reader.examples.label).mean()
+    )
     right = answers.answerable, 100 - answers.unanswerable
-    rows.append({"threshold": str(threshold), "HEUR": right[0] - right[1], "balanced accuracy": np.mean(right)})
-tables.Table(pd.DataFrame(rows))  # a threshold only trades one accuracy for the other, so HEUR can be set at will
+    rows.append(
+        {
+            "threshold": str(threshold),
+            "HEUR": right[0] - right[1],
+            "balanced accuracy": np.mean(right),
+        }
+    )
+tables.Table(
+    pd.DataFrame(rows)
+)  # a threshold only trades one accuracy for the other, so HEUR can be set at will
 
 # %% [markdown]
 # **2.** When the reader answers an answerable question, how often is the answer exactly right?

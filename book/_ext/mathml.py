@@ -12,7 +12,9 @@ def inline(writer: Any, node: Any) -> None:
 
 
 def block(writer: Any, node: Any) -> None:
-    writer.body.append(f'<div style="overflow-x:auto;margin:1em 0">{convert(node.astext(), display="block")}</div>')
+    writer.body.append(
+        f'<div style="overflow-x:auto;margin:1em 0">{convert(node.astext(), display="block")}</div>'
+    )
     raise SkipNode
 
 

@@ -1,6 +1,7 @@
 """A table for people: shown in a notebook, or exported for a paper or a spreadsheet. Names stay text in each."""
 
 import re
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,15 @@ class Table(pd.DataFrame):
         return str(self.text().to_string(index=False))
 
     def _repr_html_(self) -> str:
-        table = self.text().to_html(index=False, border=0)
+        sides = ["right" if pd.api.types.is_numeric_dtype(kind) else "left" for kind in self.dtypes]
+
+        def row(tag: str, cells: Any) -> str:
+            fits = ["min-width:13em" if len(c) > 22 else "white-space:nowrap" * (tag == "td") for c in cells]
+            styled = zip(cells, sides, fits, strict=True)
+            return "<tr>" + "".join(f'<{tag} style="text-align:{s};{f}">{escape(c)}</{tag}>' for c, s, f in styled)
+
+        head, body = row("th", list(map(str, self.columns))), "".join(row("td", r) for r in self.text().to_numpy())
+        table = f'<table class="dataframe"><thead>{head}</thead><tbody>{body}</tbody></table>' if body else "Not run."
         return f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">{table}</div>'
 
     def to_latex(self, buf: Any = None, **options: Any) -> Any:

@@ -135,7 +135,7 @@ class Report:
 
     @property
     def warnings(self) -> list[str]:
-        """The notes, and what limits these scores: few pairs, a sample, partial data."""
+        """The notes, and what limits these scores, such as few pairs, a sample or partial data."""
         data, sizes = self.data, (self.summary["n_consistent"], self.summary["n_inconsistent"])
         close = self.interval[0] < scores.HEUR_CUTOFF * (1 if self.heur > 0 else -1) < self.interval[1]
         cases = {

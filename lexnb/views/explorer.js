@@ -290,7 +290,7 @@ function render({ model, el }) {
           h("h4", {}, `One pair: the probability of ${set.suggested}, in percent`),
           chance.length ? chart([{ name: set.suggested, dash: "none", colour: "var(--blue)", points: chance }], stages, now.stage) : hint("This run kept no probabilities."),
           card(i), h("button", { name: "another", onclick: () => change({ example: rows[(rows.indexOf(i) + 1) % rows.length] }) }, "Another pair")),
-        heat.length > 0 && h("div", { style: "overflow-x:auto" }, h("h4", {}, "Accuracy by subcase and epoch"),
+        heat.length > 0 && h("div", { style: "overflow-x:auto;flex-basis:400px" }, h("h4", {}, "Accuracy by subcase and epoch"),
           table("heat", ["", ...stages.map(String)], heat.map(([subcase, side, values]) => [h("td", { style: "text-align:left" }, subcase, h("span", { className: "hint" }, ` ${side}`)), ...values.map(square)])))),
     ];
   }
