@@ -18,8 +18,6 @@ from lexnb.store.study import Slurm, Study
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
 MEMORY_PER_RUN = 8 * 2**30  # fine-tuning a large model on a CPU
-# Keep freed memory in the process: glibc otherwise returns every large tensor and faults it in again.
-ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 CONFIG = {
     "distributed.nanny.pre-spawn-environ": {},
     "distributed.scheduler.worker-saturation": 1.0,
@@ -39,7 +37,7 @@ def share_out(runs: int, per_device: int | None, gpus: list[str], mps: bool = Fa
         devices = [{}] * (per_device or fitting)
     devices = devices[: max(runs, 1)]
     threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, CPU_COUNT // len(devices)))
-    return [device | {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads} | ALLOCATOR for device in devices]
+    return [device | {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads} for device in devices]
 
 
 def _local(study: Study, pending: int) -> Any:
@@ -56,7 +54,7 @@ def slurm_options(slurm: Slurm, per_device: int, logs: str) -> dict[str, Any]:
     days, hours, minutes, seconds = [0, *map(int, re.split("[-:]", slurm.walltime))][-4:]
     limit = ((days * 24 + hours) * 60 + minutes) * 60 + seconds
     threads = max(1, slurm.cores // per_device)
-    exports = ALLOCATOR | {"LEXNB_DEADLINE": f"$(( $(date +%s) + {limit - min(300, limit // 10)} ))"}
+    exports = {"LEXNB_DEADLINE": f"$(( $(date +%s) + {limit - min(300, limit // 10)} ))"}
     exports |= {
         f"DASK_DISTRIBUTED__NANNY__PRE_SPAWN_ENVIRON__{name}_NUM_THREADS": str(threads) for name in ("OMP", "MKL")
     }

@@ -1,5 +1,7 @@
 """Token sequences without padding, and how they are cut into pieces that fit a device."""
 
+import ctypes
+import platform
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -11,6 +13,7 @@ import torch
 from lexnb.errors import LexnbError
 
 T = TypeVar("T")
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 @dataclass
@@ -80,6 +83,9 @@ class Budget:
     def __init__(self, device: torch.device) -> None:
         # A CPU gains nothing from more, and running out of its memory kills the process instead of raising.
         self.tokens = 2048 if device.type == "cpu" else 16384
+        if device.type == "cpu" and platform.libc_ver()[0] == "glibc":
+            for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):  # or each large tensor is handed back and faulted in
+                ctypes.CDLL(None).mallopt(option, 2**30)
 
     def fit(self, work: Callable[[], T]) -> T:
         while True:

@@ -63,7 +63,7 @@ def main(wanted):
         race("Diagnose roberta-large-mnli on HANS, pairs", ceiling, entrants)
     if "likelihood" in wanted:
         sentences = sample_sentences("wikipedia", 12, 1).text.tolist()
-        entrants = {f"lexnb, {name}": ("models.likelihood_lexnb", sentences, name) for name in ceiling["rates"]}
+        entrants = {f"lexnb, {name}": ("models.likelihood_lexnb", sentences * 3, name) for name in ceiling["rates"]}
         race(
             "Pseudo-likelihood, sentences", ceiling, {"minicons": ("models.likelihood_minicons", sentences)} | entrants
         )
