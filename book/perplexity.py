@@ -51,7 +51,7 @@ table = tables.perplexities(os.environ.get("LEXNB_RESULTS") or lexnb.recorded(),
 table.drop(columns=["Median, probable", "Median, improbable"])
 
 # %% [markdown]
-# Our articles are not the paper's, which were not released, so compare the changes more than the levels. And compare
+# Our recorded run uses Wikipedia pages from 2022 to 2024, not the paper's, so compare changes more than levels. Compare
 # only within a family: BERT and RoBERTa cut a sentence into different tokens.
 #
 # ## Two cautions

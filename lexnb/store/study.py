@@ -66,7 +66,7 @@ class Entry:
             d.get("name", d["data"] + "/originals" * ("originals" in d)) if isinstance(d, dict) else d for d in data
         ]
         subject = str(shown.get("name") or shown.get("model") or shown.get("predictions") or "").split("/")[-1]
-        words = [self.notebook, subject, shown.get("task"), "on", " + ".join(names)]
+        words = [self.notebook, subject, shown.get("task"), "on", str(shown.get("sentences", "")), " + ".join(names)]
         return " ".join(filter(None, words)) + (f", seed {shown['seed']}" if "seed" in shown else "")
 
 
