@@ -109,7 +109,7 @@ def _schedule(study: Study, pending: list[tuple[Entry, Plan]], scheduler: str | 
             bar.set_postfix_str(running)
             if bar.disable and time.monotonic() - spoke > SECONDS_BETWEEN_LINES:
                 spoke = time.monotonic()
-                print(f"[{len(outcomes)}/{len(pending)}] {running or 'waiting for a worker'}", flush=True)
+                print(f"[{len(outcomes)}/{len(pending)}] {running or 'starting, or waiting for a worker'}", flush=True)
     return outcomes
 
 
