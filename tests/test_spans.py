@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from support import random_model
+from support import TINY, random_model
 
 import lexnb
 from lexnb import LexnbError
@@ -74,6 +74,12 @@ def test_squad_predictions_are_read_and_written(tmp_path):
     assert (report.consistent, report.inconsistent, report.exact_match) == (75, 100, 75)
     report.write_predictions(tmp_path / "again.json")
     assert json.loads((tmp_path / "again.json").read_bytes()) == said
+
+
+def test_a_reader_learns_to_point_at_the_answer(tmp_path):
+    data = {"train": {"data": "probes", "size": 1280}, "evaluate": {"data": "probes", "size": 60}}
+    report = lexnb.finetune(TINY, "span", epochs=3, learning_rate=1e-3, out=tmp_path, **data).report()
+    assert report.examples.query("consistent").exact_match.mean() > 0.5
 
 
 @pytest.mark.large
