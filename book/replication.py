@@ -20,6 +20,7 @@
 # %% tags=["hide-input"]
 import os
 
+import numpy as np
 import pandas as pd
 from IPython.display import Markdown
 
@@ -29,7 +30,7 @@ from lexnb import tables
 folder = os.environ.get("LEXNB_RESULTS") or lexnb.recorded()
 ours = tables.over_seeds(lexnb.results(folder).query("kind == 'finetune'"))
 ours = ours[~ours.trained_on.str.contains("probes") & (ours.data != "hans_seen")]
-ours = ours[ours.dev >= ours.task.map({"nli": 50}).fillna(60)].assign(
+ours = ours[ours.dev >= np.where(ours.task == "nli", 50, 60)].assign(
     model=lambda t: t.model.map(tables.paper_name)
 )
 printed = lexnb.published("heur").assign(
