@@ -116,7 +116,7 @@ def perplexities(out: str | os.PathLike[str], table: int | None = None) -> Table
     rows: list[dict[str, Any]] = []
     for run in {run.record["identity"]: run for run in runs(out, kind="likelihood")}.values():
         data, lines = run.record["data"], dict[str, dict[str, Any]]()
-        about = f"{data['size']:,} sentences of {data['name']}, {run.record['parameters']['variant']}"
+        about = f"a sample of {data['size']:,} from {data['name']}, {run.record['parameters']['variant']}"
         for row in run.record["summary"] if table is None or data["name"] == "wikipedia" else []:
             line = lines.setdefault(row["model"], {"Model": paper_name(row["model"]), "From": "ours", "Note": about})
             line |= {row["group"].title(): row["mean"], f"Median, {row['group']}": row["median"]}
