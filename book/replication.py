@@ -151,8 +151,8 @@ tables.Table(rows, columns=["Claim", "The paper's evidence", "Ours", "Verdict"])
 
 # %% [markdown]
 # A verdict is only as strong as its seeds and its data. These are all of our comparisons of early with late, and of
-# one size with the next. "Not supported" by a tiny model on partial data does not refute the paper, whose own BERT-tiny
-# barely moves.
+# one size with the next. Two cautions: the paper's own BERT-tiny barely moves either; and at laptop scale a model is
+# still learning the task after its short first epoch, so its dev accuracy moves more than in the paper's protocol.
 
 # %%
 comparisons = pd.concat(

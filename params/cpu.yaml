@@ -1,6 +1,6 @@
 description: >
-  The study behind the book, sized for a laptop: about nine hours on 2 cores with native bfloat16, and several times
-  that without. Entries are in order of priority. `lexnb run cpu --out book/results` does those that are missing.
+  The study behind the book, sized for a laptop: expect about nine hours on 2 cores with native bfloat16, and several
+  times that without. `lexnb run cpu --out book/results` does the entries that are missing, in order of priority.
 
 defaults:
   finetune: {save_model: false}
