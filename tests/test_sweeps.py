@@ -14,8 +14,8 @@ import lexnb
 from lexnb.entry.status import status
 from lexnb.store.runs import read_json
 
-RUN = {"train": {"data": "probes", "size": 480}, "evaluate": {"data": "probes", "size": 48}, "epochs": 1}
-RUN |= {"batch_size": 8, "learning_rate": 1e-3, "checkpoint_minutes": 0.005, "save_model": False, "device": "cpu"}
+RUN = {"train": {"data": "probes", "size": 1920}, "evaluate": {"data": "probes", "size": 48}, "epochs": 1}
+RUN |= {"batch_size": 4, "learning_rate": 1e-3, "checkpoint_minutes": 0.01, "save_model": False, "device": "cpu"}
 
 
 def write_study(folder, **more):

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import dask
@@ -100,9 +100,16 @@ def _slurm(study: Study, slurm: Slurm) -> Any:
 def connect(study: Study, pending: int, scheduler: str | None) -> Iterator[Any]:
     with dask.config.set(CONFIG), ExitStack() as stack:
         slurm = study.settings.slurm
-        where = scheduler or stack.enter_context(_slurm(study, slurm) if slurm else _local(study, pending))
+        where: Any = scheduler or stack.enter_context(_slurm(study, slurm) if slurm else _local(study, pending))
         try:
             client = stack.enter_context(Client(where, timeout=10 if scheduler else 60))
         except (OSError, ValueError):
             raise LexnbError(f"No dask scheduler answers at {scheduler}. Check --scheduler.") from None
-        yield client
+        try:
+            yield client
+        except KeyboardInterrupt:  # dask would let our workers' kernels train on for several seconds
+            for nanny in [] if scheduler or slurm else where.workers.values():
+                with suppress(psutil.Error):
+                    for kernel in psutil.Process(nanny.pid).children() if nanny.pid else []:
+                        kernel.kill()
+            raise
