@@ -9,9 +9,12 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Audit": "analysis.audit",
+    "Hook": "store.hook",
     "LexnbError": "errors",
     "Report": "analysis.report",
     "Run": "analysis.results",
+    "audit": "analysis.audit",
     "compare": "analysis.compare",
     "content_overlap": "data.content",
     "contrast": "analysis.compare",
@@ -22,6 +25,7 @@ _HOMES = {
     "log_likelihood": "entry.likelihood",
     "low_overlap": "data.rewrites",
     "overlap": "data.overlap",
+    "overlap_only": "analysis.shortcuts",
     "parameters": "store.params",
     "pseudo_perplexity": "entry.likelihood",
     "published": "analysis.published",

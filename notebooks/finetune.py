@@ -21,9 +21,10 @@
 
 # %% tags=["parameters"]
 model = "google/bert_uncased_L-2_H-128_A-2"  # a hub id or a folder
-task = "nli"  # nli, paraphrase, answerability or span
-train = None  # a name, a file, or a list of them; None is the task's own (mnli, qqp, squad_v2)
+task = "nli"  # nli, paraphrase, answerability, span or choice
+train = None  # a name, a file, or a list of them; None is the task's own (mnli, qqp, squad_v2, arct)
 evaluate = None  # the same; None is the task's dev set and its diagnostic set (hans, paws_qqp, alsqa)
+inputs = None  # read only these, such as ["hypothesis"] or ["reason", "warrant"]; None reads all
 epochs = 6
 seed = 1
 learning_rate = 2e-5

@@ -44,6 +44,13 @@ made = {"summary": tables.summary(results, params.early, params.late)}
 made["summary"]
 
 # %% [markdown]
+# Plain accuracy at each run's last stage, on the dev sets too. For ARCT, which has no HEUR, this is the result.
+
+# %%
+made["accuracy"] = tables.accuracies(results)
+made["accuracy"]
+
+# %% [markdown]
 # The same runs through training. Bands span the seeds.
 
 # %%

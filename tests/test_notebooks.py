@@ -66,3 +66,12 @@ def test_alsqa(tmp_path, tokenizer, spacy_model):
     reader = str(saved(tmp_path / "reader", random_model("bert", "QuestionAnswering", tokenizer), tokenizer))
     outputs = execute("alsqa", tmp_path, data="mine.jsonl", rewritten="mine.jsonl", questions=2, model=reader)
     assert "answered, rewritten" in outputs[-2]["text/html"]
+
+
+def test_audit_of_a_users_file(tmp_path):
+    lexnb.load("probes", "train", size=300).to_csv(tmp_path / "mine.csv", index=False)
+    outputs = execute("audit", tmp_path, data="mine.csv", diagnostic="{data: probes, size: 48}", epochs=1)
+    shown = "".join(output.get("text/html", "") for output in outputs)
+    assert all(part in shown for part in ("subsequence", "lexnb explorer", "productivity", "overlap alone", "passive"))
+    assert set(lexnb.results(tmp_path).variant) == {"", "premise only", "hypothesis only"}
+    assert len(lexnb.runs(tmp_path, kind="audit")) == 1

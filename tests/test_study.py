@@ -28,7 +28,7 @@ def test_the_papers_grid():
         assert (run.max_length, run.save_model) == (384 if run.task == "span" else 512, False)
 
 
-@pytest.mark.parametrize("name", ["quickstart", "classroom", "cpu", "paper"])
+@pytest.mark.parametrize("name", ["quickstart", "classroom", "cpu", "paper", "audit", "arct", "remedies"])
 def test_a_dry_run_needs_no_data_or_models(name, tmp_path, monkeypatch):
     monkeypatch.setenv("LEXNB_DATA", str(tmp_path))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")

@@ -160,3 +160,26 @@ def test_slurm_replaces_a_job_that_reaches_its_time_limit(tmp_path):
     assert "Resuming at step" in (run.path / "log.txt").read_text(encoding="utf-8")
     assert len(list((tmp_path / "out" / "slurm").glob("*.err"))) > 1
     until(lambda: not subprocess.check_output(["squeue", "--noheader", "--name", "lexnb"]), 60)
+
+
+def test_remedies_share_their_plain_run_and_are_read_back(tmp_path, competent):
+    block = {"train": {"data": "probes", "size": 64}, "evaluate": {"data": "probes", "size": 24}, "epochs": 1}
+    block |= {"added": "probes", "dose": 20, "teacher": str(competent)}
+    block |= {"auxiliary": str(tmp_path / "pairs.csv")}
+    lexnb.load("probes", "train", task="paraphrase", size=16).to_csv(block["auxiliary"], index=False)
+    remedies = ["dose", "multi_task", "distillation", "product_of_experts"]
+    study = write_study(tmp_path, finetune=[], remedies=block | {"remedy": remedies})
+    done = command("run", study)
+    assert done.returncode == 0, done.stdout + done.stderr
+    trained = lexnb.results(tmp_path / "out").query("kind == 'finetune'")
+    assert sorted(trained.trained_on.str.removeprefix("64 probes")) == [
+        "",
+        " (distilled from model)",
+        " (multi-task with 16 pairs.csv)",
+        " (product of experts)",
+        " + 20 probes",
+    ]
+    assert {state for state, *_ in status(tmp_path / "out")} == {"done"}
+    assert command("run", study, "--only", 3, "-p", "seed", 2).returncode == 0  # in another kernel, the same setting
+    distilled = lexnb.results(tmp_path / "out").query("variant == 'distilled from model'")
+    assert (list(distilled.seed), distilled.setting.nunique()) == ([1, 2], 1)

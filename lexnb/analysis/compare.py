@@ -9,11 +9,9 @@ from scipy import stats
 
 from lexnb.analysis.formats import Table
 from lexnb.analysis.report import Report
-from lexnb.analysis.scores import percent, sides
+from lexnb.analysis.scores import Z, percent, sides
 from lexnb.data.tasks import get_task
 from lexnb.errors import LexnbError
-
-Z = float(stats.norm.ppf(0.975))
 
 
 def _aligned(before: Report, after: Report) -> tuple[pd.DataFrame, pd.DataFrame]:

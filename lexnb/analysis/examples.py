@@ -66,7 +66,9 @@ def from_scores(stored: pd.DataFrame, task: Task, text: pd.DataFrame | None) -> 
         examples[column] = examples[column].astype(float) / 1000
     examples["correct"] = task.correct(examples.label, examples.prediction)
     if text is not None:
-        examples = examples.merge(text.filter(["id", "text_a", "text_b", "answers"]), on="id", how="left")
+        examples = examples.merge(
+            text.filter(["id", "text_a", "text_b", "answers", *task.context]), on="id", how="left"
+        )
         if task.head == "span":
             examples["answer"] = _answers(examples)
     return examples

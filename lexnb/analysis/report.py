@@ -58,7 +58,7 @@ class Report:
             for name in ("accuracy", "consistent", "inconsistent", "heur", "balanced_accuracy")
         )
         self.exact_match, self.f1 = self.summary.get("exact_match"), self.summary.get("f1")
-        self.reading: str = self.summary.get("reading", "no HEUR: a group has no pairs")
+        self.reading: str = self.summary.get("reading", "no HEUR")
 
     @cached_property
     def interval(self) -> tuple[float, float]:
@@ -127,7 +127,11 @@ class Report:
             ("Inconsistent", self.inconsistent, f"accuracy on {n['n_inconsistent']:,} pairs that are not"),
             ("HEUR", self.heur, f"95%: {ranges}"),
             ("Balanced accuracy", self.balanced_accuracy, "the mean of the two accuracies"),
-            ("Accuracy", self.accuracy if self.data["threshold"] else None, f"on all {n['pairs']:,} pairs"),
+            (
+                "Accuracy",
+                self.accuracy if self.data["threshold"] or not task.has_heur else None,
+                f"on all {n['pairs']:,} pairs",
+            ),
             ("Exact match", self.exact_match, "of the answer's text"),
             ("F1", self.f1, "of the answer's words"),
         ]
@@ -137,11 +141,12 @@ class Report:
     def warnings(self) -> list[str]:
         """The notes, and what limits these scores, such as few pairs, a sample or partial data."""
         data, sizes = self.data, (self.summary["n_consistent"], self.summary["n_inconsistent"])
+        grouped, few = get_task(self.task).has_heur, min(sizes) < FEW_PAIRS
         close = self.interval[0] < scores.HEUR_CUTOFF * (1 if self.heur > 0 else -1) < self.interval[1]
         cases = {
             f"{sum(sizes):,} of {data['size']:,} pairs have overlap of at least {data['threshold']}, and only "
-            "those count toward HEUR.": data["threshold"],
-            f"Warning: a group has only {min(sizes)} pairs. Under {FEW_PAIRS}, HEUR is rough.": min(sizes) < FEW_PAIRS,
+            "those count toward HEUR.": grouped and data["threshold"],
+            f"Warning: a group has only {min(sizes)} pairs. Under {FEW_PAIRS}, HEUR is rough.": grouped and few,
             f"This is a sample of {data['size']:,} from {data.get('sampled_from', 0):,}.": data.get("sampled_from"),
             f"This copy of the data is partial: {data.get('partial')}.": data.get("partial"),
             f"{data.get('unlabelled')} rows without a gold label were left out.": data.get("unlabelled"),

@@ -13,14 +13,14 @@ from lexnb.data.pairs import fingerprint, load
 from lexnb.data.tasks import get_task
 from lexnb.errors import LexnbError, unknown
 from lexnb.paths import expand
-from lexnb.store.params import Data
 from lexnb.store.runs import completed, read_record
+from lexnb.store.values import Data
 
 KEYS = ["model", "task", "seed", "stage", "data"]
 SCORES = ["consistent", "inconsistent", "heur", "heur_low", "heur_high", "template_low", "template_high"]
 SCORES += ["balanced_accuracy", "accuracy", "exact_match", "f1", "reading", "constant"]
 ABOUT = ["pairs", "n_consistent", "n_inconsistent", "dev", "dev_data", "collapsed", "role", "source", "fingerprint"]
-ABOUT += ["kind", "setting", "trained_on", "recipe", "run"]
+ABOUT += ["kind", "setting", "trained_on", "variant", "recipe", "run"]
 RECIPE = ["epochs", "learning_rate", "warmup", "batch_size", "max_length"]
 COLLAPSE_MARGIN = 2  # points of dev accuracy above always giving the commonest label
 
@@ -89,9 +89,14 @@ class Run:
         sets = {about["name"]: about for about in record.get("evaluate", [])}
         dev = next((name for name in sets if not sets[name]["diagnostic"] and len(sets) > 1), None)
         dev_at = {row["stage"]: row["accuracy"] for row in record["summary"] if dev and row["data"] == dev}
-        shared = {key: record.get(key) for key in ("model", "task", "seed", "kind", "setting", "finished")}
+        shared: dict[str, Any] = {
+            key: record.get(key) for key in ("model", "task", "seed", "kind", "setting", "finished")
+        }
         shared["trained_on"] = " + ".join(f"{part['size']:,} {part['name']}" for part in record.get("train", []))
         used = record.get("parameters", {})
+        changes = [" and ".join(used["inputs"]) + " only"] if "inputs" in used else []
+        shared["variant"] = ", ".join(changes + ([record["hook"]["name"]] if "hook" in record else []))
+        shared["trained_on"] += f" ({shared['variant']})" * bool(shared["variant"])
         shared["recipe"] = ", ".join(f"{name} {used[name]}" for name in RECIPE if name in used)
         shared |= {"run": str(self.path), "dev_data": sets[dev]["fingerprint"] if dev else ""}
         return [

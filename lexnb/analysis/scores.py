@@ -13,6 +13,7 @@ ROBUST_ACCURACY = 70  # balanced
 CHANCE_ACCURACY, CHANCE_HEUR = 55, 40  # a coin with three sides scores 33 and 67
 ONE_ANSWER = 0.995
 RESAMPLES = 10_000
+Z = float(stats.norm.ppf(0.975))
 
 
 def sides(examples: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -39,9 +40,11 @@ def scores(examples: pd.DataFrame) -> dict[str, Any]:
     } | {name: 100 * float(examples[name].mean()) for name in ("exact_match", "f1") if name in examples}
 
 
-def wilson(right: int, total: int) -> tuple[float, float]:
-    low, high = stats.binomtest(right, total).proportion_ci(method="wilson")
-    return 100 * low, 100 * high
+def wilson(right: Any, total: Any) -> tuple[Any, Any]:
+    """The 95% score interval of a share. Unlike scipy's, it takes arrays: an audit has a million cues."""
+    centre, margin = right + Z**2 / 2, Z * np.sqrt(right * (total - right) / total + Z**2 / 4)
+    low, high = np.clip(100 * np.array([centre - margin, centre + margin]) / (total + Z**2), 0, 100)
+    return low, high
 
 
 def interval(examples: pd.DataFrame) -> tuple[float, float]:

@@ -9,8 +9,9 @@ import pandas as pd
 from lexnb.analysis.formats import Table
 from lexnb.analysis.perplexity import GROUPS
 from lexnb.analysis.published import paper_name, published
+from lexnb.analysis.report import Report
 from lexnb.analysis.results import runs
-from lexnb.analysis.scores import CONTROL, reading
+from lexnb.analysis.scores import CONTROL, reading, scores
 from lexnb.data.sources import SOURCES
 from lexnb.data.tasks import get_task
 
@@ -82,6 +83,37 @@ def summary(results: pd.DataFrame, early: float = 1, late: float | None = None) 
     return Table(rows).replace("", None).dropna(axis=1, how="all")
 
 
+def accuracies(results: pd.DataFrame) -> Table:
+    """Plain accuracy at each setting's last stage, over seeds. For the choice task, which has no HEUR, this is all."""
+    last = results.groupby(ALIKE, dropna=False).stage.transform("max")
+    rows = []
+    for _, seeds in results[(results.stage == last) | last.isna()].groupby(ALIKE, dropna=False, sort=False):
+        row, each = seeds.iloc[0], seeds.accuracy
+        rows.append(
+            {"Model": paper_name(row.model), "Trained on": row.trained_on, "Scored on": f"{row.pairs:,} {row.data}"}
+            | {"Median": each.median(), "Lowest": each.min(), "Highest": each.max(), "Seeds": len(seeds)}
+            | {"Collapsed": seeds.collapsed.sum()}
+        )
+    return Table(rows)
+
+
+def by_subcase(report: Report) -> Table:
+    """HEUR for each of HANS's heuristics and subcases.
+
+    A subcase there has one label, so its missing side is filled in with that side's accuracy on its whole heuristic.
+    """
+    examples, sides = report.examples, ["consistent", "inconsistent"]
+    rows = []
+    for name, part in examples.groupby(examples.get("heuristic", pd.Series("all", examples.index)), sort=False):
+        whole = scores(part)
+        rows.append({"heuristic": name, "subcase": "all"} | whole)
+        for subcase, pairs in part.groupby("subcase") if "subcase" in part else []:
+            own = scores(pairs)
+            with_, against = ((whole if pd.isna(own[side]) else own)[side] for side in sides)
+            rows.append({"heuristic": name, "subcase": subcase} | own | {"heur": with_ - against})
+    return Table(rows)[["heuristic", "subcase", "pairs", *sides, "heur"]]
+
+
 def like_the_papers(results: pd.DataFrame) -> pd.DataFrame:
     """Our results for one of the paper's models, trained on its training set alone and scored on its diagnostic set."""
     tasks = results.task.map(get_task)
@@ -105,8 +137,8 @@ def beside_paper(results: pd.DataFrame, table: int) -> Table:
             notes = [f"only {row.trained_on} rows"] * (row.trained_on != whole) + [f"{row.pairs:,} {row.data}"]
             notes += [f"HEUR {row.lowest:.1f} to {row.highest:.1f} over {row.seeds} seeds"] * (row.seeds > 1)
             notes += _caveats(row, PAPER_SEEDS) + [row.recipe] * (len(found) > 1)
-            scores = {heading: getattr(row, name) for name, heading in HEADINGS.items()}
-            rows.append(line | {"From": "ours"} | scores | {"Note": "; ".join(notes)})
+            shown = {heading: getattr(row, name) for name, heading in HEADINGS.items()}
+            rows.append(line | {"From": "ours"} | shown | {"Note": "; ".join(notes)})
         rows[-1].setdefault("Note", f"ours: {NOT_RUN}")
     return Table(rows)
 

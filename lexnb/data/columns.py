@@ -21,8 +21,9 @@ TEXTS = [
     ("question", "passage"),
     ("text1", "text2"),
     ("sentence_a", "sentence_b"),
+    ("warrant0", "warrant1"),
 ]
-LABELS = ["gold_label", "label", "is_duplicate", "labels", "gold", "answerable"]
+LABELS = ["gold_label", "label", "is_duplicate", "labels", "gold", "answerable", "correctLabelW0orW1"]
 IDS = ["pairID", "id", "idx", "pair_id", "uid", "index"]
 SLICES = ["heuristic", "subcase", "template"]
 NO_LABEL = {"", "-", "-1"}
@@ -111,11 +112,12 @@ def _texts(values: pd.Series, ids: pd.Series) -> pd.Series:
 def to_pairs(table: pd.DataFrame, task: Task, named: Mapping[str, str], labels: Any) -> pd.DataFrame:
     header = list(table.columns)
     for role, column in named.items():
-        if role not in (roles := ["id", "text_a", "text_b", "label", "answers"]):
+        if role not in (roles := ["id", "text_a", "text_b", "label", "answers", *task.context]):
             raise unknown("key in columns=", role, roles)
         if find(header, [column]) is None:
             raise unknown("column", column, header)
-    usual = {"id": IDS, "label": LABELS, "answers": ["answers", "answer"]} | {name: [name] for name in SLICES}
+    usual = {"id": IDS, "label": LABELS, "answers": ["answers", "answer"]}
+    usual |= {name: [name] for name in (*SLICES, *task.context)}
     if task.probes != "questions":
         del usual["answers"]
     where = {role: find(header, [named[role]] if role in named else names) for role, names in usual.items()}
@@ -135,6 +137,10 @@ def to_pairs(table: pd.DataFrame, task: Task, named: Mapping[str, str], labels: 
         pairs["answers"] = answers
     if where["label"] is not None:
         pairs["label"] = to_labels(table[where["label"]], task, labels)
+    for name in task.context:
+        if where[name] is None:
+            raise LexnbError(f"The {task.name} task needs a {name} column. Add one, or name it with columns=.")
+        pairs[name] = _texts(table[where[name]], ids)
     for name in SLICES:
         if where[name] is not None:
             pairs[name] = as_text(table[where[name]])

@@ -21,7 +21,9 @@ def grouped(
     Unless both groups are `required`, an ordinary data set may lack one and is then scored on accuracy alone.
     """
     task, about = task_of(pairs), dict(pairs.attrs)
-    whole = about["diagnostic"] or threshold == 0
+    if required and not task.has_heur:
+        raise LexnbError(f"The {task.name} task has no HEUR. For its accuracy, give the data to finetune's evaluate=.")
+    whole = task.has_heur and (about["diagnostic"] or threshold == 0)
     overlap = np.full(len(pairs), np.nan)
     with suppress(*([MissingEnglish] if whole or not required else [])):
         overlap = task.measure(pairs) if measure else overlap

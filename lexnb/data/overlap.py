@@ -10,8 +10,12 @@ import pandas as pd
 WORD = re.compile(r"[^\W_]+")
 
 
+def word_list(text: str) -> list[str]:
+    return [word.lower() for word in WORD.findall(unicodedata.normalize("NFC", text))]
+
+
 def words(text: str) -> set[str]:
-    return {word.lower() for word in WORD.findall(unicodedata.normalize("NFC", text))}
+    return set(word_list(text))
 
 
 def coefficient(a: Set[str], b: Set[str]) -> float:

@@ -19,6 +19,7 @@ from lexnb.errors import LexnbError, some, unknown
 NAMES = [*(name for name, source in SOURCES.items() if source.task), "probes"]
 REWRITE_MARK = "rewritten_from"  # the column by which the workbench's files are known to count whole
 TELLING = {"hypothesis": "nli", "question2": "paraphrase", "question": "answerability", "answers": "answerability"}
+TELLING |= {"warrant0": "choice"}
 
 
 def is_name(data: Any) -> bool:
@@ -43,7 +44,7 @@ def load(
     Args:
         data: a data set's name, a file, a hub id (`owner/name:config@revision`), a DataFrame or a `Dataset`.
         split: train, validation or test, of a named or a hub data set.
-        task: nli, paraphrase, answerability or span. Names and column names usually settle it.
+        task: nli, paraphrase, answerability, span or choice. Names and column names usually settle it.
         columns: which columns hold `text_a`, `text_b`, `label`, `id` or `answers`, if they have unusual names.
         labels: what the data's labels mean, such as `{0: "entailment", 1: "non-entailment"}`.
         where: keep the rows with these values, such as `{"subcase": ["ln_passive", "le_passive"]}`.
@@ -149,10 +150,10 @@ def sample(pairs: pd.DataFrame, limit: int, groups: pd.Series) -> pd.DataFrame:
     return pairs.loc[place.sort_values(kind="stable").index[:limit].sort_values()]
 
 
-def fingerprint(table: pd.DataFrame, columns: Sequence[str] = ("id", "text_a", "text_b", "label", "answers")) -> str:
-    """A hash of the content, whatever file format it came in."""
+def fingerprint(table: pd.DataFrame, columns: Sequence[str] = ()) -> str:
+    """A hash of the content, whatever file format it came in; by default, of all that a pair's task reads."""
     digest = hashlib.sha256()
-    for column in columns:
+    for column in columns or ("id", "text_a", "text_b", "label", "answers", *task_of(table).context):
         for value in table[column].tolist() if column in table else ():
             digest.update(str(value).encode("utf-8") + b"\0")
     return digest.hexdigest()[:16]

@@ -25,6 +25,12 @@ def _grammar() -> dict[str, Any]:
     return dict(YAML(typ="safe").load(Path(__file__).with_name("probes.yaml").read_text(encoding="utf-8")))
 
 
+def _section(task: Task) -> str:
+    if not task.probes:
+        raise LexnbError(f"There are no probes for the {task.name} task. Use {task.train}, or your own file.")
+    return task.probes
+
+
 def _shuffled(words: str, rng: random.Random) -> list[str]:
     """Built on random() alone, the one method whose sequence Python promises to keep."""
     return sorted((word.strip() for word in words.split(",")), key=lambda _: rng.random())
@@ -67,7 +73,7 @@ def generate(
     counts = {"consistent": size // 2, "inconsistent": against, "apart": size - size // 2 - against}
     rng, seen, rows = random.Random(f"{task.probes} {split} {seed}"), set(), list[dict[str, Any]]()
     for side, count in counts.items():
-        templates = _templates(_grammar()[task.probes], side)
+        templates = _templates(_grammar()[_section(task)], side)
         for subcase, name, template in (next(templates) for _ in range(count)):
             while _split_of(texts := _fill(template, rng)) != split or tuple(texts) in seen:
                 pass
@@ -83,6 +89,6 @@ def generate(
 
 def easy_pairs(task: Task) -> pd.DataFrame:
     """A few pairs that any competent model gets right. They show which output of a model is which label."""
-    listed = _grammar()["easy"][task.probes]
+    listed = _grammar()["easy"][_section(task)]
     rows = [[*map(str.strip, pair.split("|")), label] for label, pairs in listed.items() for pair in pairs]
     return pd.DataFrame(rows, columns=["text_a", "text_b", "label"])

@@ -13,6 +13,9 @@ SQUAD = "{hub}/datasets/rajpurkar/squad_v2/resolve/3ffb306f725f7d2ce8394bc1873b2
 PAWS = "{hub}/datasets/google-research-datasets/paws/resolve/161ece9501cf0a11f3e48bd356eaa82de46d6a09/labeled_final"
 HANS = "{github}/tommccoy1/hans/7299f6f657089ce06a0f98e7e81f8d0f5b7741ce"
 ALSQA = "{github}/elronbandel/lexical-generalization/052d119/data/alsqa.json"
+ARCT = "{github}/UKPLab/argument-reasoning-comprehension-task"
+FINAL = "mturk/annotation-task/data/final"
+ARCT_ADVERSARIAL = "{github}/IKMLab/arct2/7f4a580a8768faf8ef9e3cf36c8de0986ffeaddf/adversarial_dataset"
 WIKIPEDIA = (
     "{github}/zhangxy-2019/Effective-Knowledge-Injection/347a259f7cee84e8b337badcb8f913e767950caf/data/bio_domain/"
     "wiki_2023_10_len_1263_num_qa_0_train_doc_1136_test_doc_127_doc_standard_train.json"
@@ -79,6 +82,25 @@ SOURCES = {
         {s: _parquet("squad_v2", SQUAD, s, n) for s, n in {"train": 130_319, "validation": 11_873}.items()},
     ),
     "alsqa": Source("answerability", {"validation": File("alsqa/alsqa.json", 369, ALSQA)}, True),
+    "arct": Source(
+        "choice",
+        {
+            "train": File("arct/original/train.tsv", 1210, f"{ARCT}/03ba6cf/{FINAL}/train.tsv"),
+            "validation": File("arct/original/dev.tsv", 316, f"{ARCT}/56935ad/{FINAL}/dev.tsv"),
+            "test": File("arct/original/test.tsv", 444, f"{ARCT}/03ba6cf/experiments/src/main/python/data/test.tsv"),
+        },
+    ),
+    "arct_adversarial": Source(  # the published set-up: only the dev and test sets have negated claims
+        "choice",
+        {
+            split: File(f"arct/adversarial/{local}.csv", rows, f"{ARCT_ADVERSARIAL}/{official}.csv")
+            for split, local, official, rows in [
+                ("train", "train-swapped", "train-adv-swapped", 2420),
+                ("validation", "dev-adv-negated", "dev-adv-negated", 632),
+                ("test", "test-adv-negated", "test-adv-negated", 888),
+            ]
+        },
+    ),
     "wikipedia": Source("", {"validation": File("wikipedia/articles.jsonl.gz", 1263, WIKIPEDIA)}),
 }
 

@@ -1,7 +1,7 @@
 """The tasks. Each is one record; the rest of the package asks the record and never the task's name."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from lexnb.data.content import content_overlap
 from lexnb.data.overlap import hypothesis_share, pair_overlap
-from lexnb.errors import unknown
+from lexnb.errors import LexnbError, unknown
 
 
 def plain(name: object) -> str:
@@ -32,6 +32,26 @@ class Task:
     claim: int = 1  # which of the two texts is judged against the other
     head: str = "classifier"
     max_length: int = 512
+    context: tuple[str, ...] = ()  # if the two texts are rival choices: the columns that each is read after
+
+    @property
+    def has_heur(self) -> bool:
+        """Overlap suggests no label in a choice between two texts."""
+        return not self.context
+
+    @property
+    def parts(self) -> dict[str, str]:
+        """What a model can be kept from reading, and its column."""
+        return {name: name for name in self.context} or dict(zip(self.fields, ("text_a", "text_b"), strict=True))
+
+    def hidden(self, inputs: Sequence[str] | None) -> list[str]:
+        """The columns that are left blank for a model that reads only `inputs`."""
+        always = ["warrant"] if self.context else []
+        for name in set(inputs or []) - {*self.parts, *always}:
+            raise unknown(f"input of {self.name}", name, [*self.parts, *always])
+        if inputs and (self.head == "span" or not set(always) <= set(inputs)):
+            raise LexnbError(f"A model for {self.name} cannot do without the {(always or ['question or passage'])[0]}.")
+        return [column for name, column in self.parts.items() if inputs and name not in inputs]
 
     def label(self, text: object) -> str | None:
         """The label that `text` spells, if any."""
@@ -89,7 +109,21 @@ ANSWERABILITY = Task(
     claim=0,
 )
 SPAN = replace(ANSWERABILITY, name="span", head="span", max_length=384)
-TASKS = {task.name: task for task in (NLI, PARAPHRASE, ANSWERABILITY, SPAN)}
+CHOICE = Task(
+    name="choice",
+    fields=("first", "second"),
+    labels=("first", "second"),
+    suggested="first",
+    other="second",
+    spellings={"0": "first", "1": "second"},
+    measure=lambda pairs: np.full(len(pairs), np.nan),
+    train="arct",
+    diagnostic="arct_adversarial",
+    probes="",
+    head="choice",
+    context=("claim", "reason"),
+)
+TASKS = {task.name: task for task in (NLI, PARAPHRASE, ANSWERABILITY, SPAN, CHOICE)}
 
 
 def get_task(name: str) -> Task:

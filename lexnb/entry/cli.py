@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     run = commands.add_parser("run", help="run what is missing of a study, and print its table")
     fetch = commands.add_parser("fetch", help="download a study's models and data, for machines with no network")
     for command in (run, fetch):
-        command.add_argument("study", help="quickstart, classroom, cpu, paper, or a YAML file")
+        command.add_argument("study", help="quickstart, classroom, cpu, paper, audit, arct, remedies, or a YAML file")
         command.add_argument(
             "-p", nargs=2, action="append", default=[], metavar=("KEY", "VALUE"), help="set a parameter"
         )

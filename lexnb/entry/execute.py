@@ -1,7 +1,8 @@
 """What a worker does: one papermill execution, in a kernel of this interpreter."""
 
 import logging
-from dataclasses import dataclass
+import uuid
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -51,13 +52,30 @@ class Job:
             )
 
 
+@dataclass
+class Errand:
+    """Stands for the plan of a notebook that makes several runs. Every command executes it afresh."""
+
+    folder: Path
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def done(self) -> Path | None:
+        return self.folder if read_json(self.folder / "progress.json").get("finished") == self.token else None
+
+    def perform(self, job: Job) -> None:
+        with FileLock(self.folder / ".lock"):
+            write_json(self.folder / "progress.json", {})
+            job.run(self.folder)
+            write_json(self.folder / "progress.json", {"finished": self.token})
+
+
 def explain(error: Exception) -> str:
     if isinstance(error, papermill.PapermillExecutionError):
         return str(error.evalue) if error.ename == "LexnbError" else f"{error.ename}: {error.evalue}"
     return f"{type(error).__name__}: {error}"
 
 
-def attempt(job: Job, plan: Plan, command: str, retries: int, wait: bool) -> str:
+def attempt(job: Job, plan: Plan | Errand, command: str, retries: int, wait: bool) -> str:
     """Try a run once, unless another command has it. Only deaths with no new checkpoint count against `retries`.
 
     They are counted here, in the run's folder, because dask starts a dead worker's task again without telling us.
@@ -79,7 +97,7 @@ def attempt(job: Job, plan: Plan, command: str, retries: int, wait: bool) -> str
             (folder / "failure.json").unlink(missing_ok=True)
             write_json(folder / "attempt.json", now | {"deaths": deaths})
             try:
-                job.run(folder)
+                plan.perform(job) if isinstance(plan, Errand) else job.run(folder)
                 outcome = DONE if plan.done() else "The notebook ended without completing this run."
             except DeadKernelError:
                 return DIED

@@ -16,6 +16,7 @@ from lexnb.data.tasks import get_task
 from lexnb.errors import LexnbError, some
 from lexnb.paths import expand
 from lexnb.store import hub
+from lexnb.store.hook import Hook
 from lexnb.store.params import Finetune
 from lexnb.store.runs import Plan, digest, read_json, write_json, write_table
 
@@ -28,7 +29,7 @@ class Inputs:
     evaluate: list[pd.DataFrame]
 
 
-def prepare(params: Finetune, load: Any = lambda data, *how: data.load(*how)) -> Inputs:
+def prepare(params: Finetune, load: Any = lambda data, *how: data.load(*how), hook: Hook | None = None) -> Inputs:
     """Check every input and work out the run's folder, without torch. A sweep passes a `load` that remembers."""
     task = get_task(params.task)
     train = [load(data, task.name, "train") for data in params.train or []]
@@ -48,6 +49,8 @@ def prepare(params: Finetune, load: Any = lambda data, *how: data.load(*how)) ->
         "train": [about["fingerprint"] for about in trained],
         "stride": params.stride if task.head == "span" else None,
         "precision": None if params.precision == "auto" else params.precision,
+        "inputs": params.inputs,
+        "hook": hook and hook.describe(task, sum(map(len, train))),
     }
     recipe = {name: value for name, value in recipe.items() if value is not None}
     record: dict[str, Any] = {"kind": "finetune", "model": checkpoint.name, "revision": checkpoint.revision}
@@ -57,7 +60,7 @@ def prepare(params: Finetune, load: Any = lambda data, *how: data.load(*how)) ->
         "parameters": params.public(),
         "train": trained,
         "evaluate": scored,
-    }
+    } | ({"hook": recipe["hook"]} if hook else {})
     inputs = recipe | {"seed": params.seed, "learning_rate": params.rate()}
     outputs = [f"{about['name']} {about['fingerprint']} {about['threshold']}" for about in scored]
     outputs += [f"stage {stage}" for stage in params.probe_at] + ["model"] * params.save_model
@@ -65,22 +68,24 @@ def prepare(params: Finetune, load: Any = lambda data, *how: data.load(*how)) ->
     return Inputs(Plan(expand(params.out), record, inputs, outputs, setting), checkpoint, train, evaluate)
 
 
-def finetune(model: str | os.PathLike[str], task: str = "nli", **parameters: Any) -> Run:
+def finetune(model: str | os.PathLike[str], task: str = "nli", *, hook: Hook | None = None, **parameters: Any) -> Run:
     """Fine-tune a hub model or a folder with the paper's protocol, scoring it after each epoch.
 
     Takes the parameters of the `finetune` notebook: `train`, `evaluate`, `epochs`, `seed`, `out`, `save_model`...
+    A `hook` changes the loss, or adds a head or a second task.
     A run that is already complete is returned at once, and an interrupted one continues from its checkpoint.
     """
     params = Finetune.check(model=model, task=task, **parameters)
-    inputs = prepare(params)
+    inputs = prepare(params, hook=hook)
     if not inputs.plan.done():
         with inputs.plan.claim():
             if not inputs.plan.done():
-                _train(inputs, params)
+                _train(inputs, params, hook)
     return Run.open(inputs.plan.done() or inputs.plan.folder)
 
 
-def _train(inputs: Inputs, params: Finetune) -> None:
+def _train(inputs: Inputs, params: Finetune, hook: Hook | None) -> None:
+    from lexnb.models.hooks import HookedTrainer
     from lexnb.models.loading import hardware
     from lexnb.models.predictors import for_training
     from lexnb.models.training import Trainer, seeded
@@ -110,9 +115,10 @@ def _train(inputs: Inputs, params: Finetune) -> None:
         print(f"Epoch {stage:g}: {latest(rows, plan.record['evaluate'])}", flush=True)
 
     with seeded(params.seed):
-        head = for_training(inputs.checkpoint, get_task(params.task), params)
+        head: Any = for_training(inputs.checkpoint, get_task(params.task), params)
         encodings = [head.encode(pairs) for pairs in sets]
-        trainer = Trainer(head, head.encode(pd.concat(inputs.train, ignore_index=True)), params)
+        training = head, head.encode(pd.concat(inputs.train, ignore_index=True)), params
+        trainer = HookedTrainer(*training, hook) if hook else Trainer(*training)
         cut = {"training": trainer.encoded} | {p.attrs["name"]: e for p, e in zip(sets, encodings, strict=True)}
         notes = [
             f"{e.truncated:,} {name} pairs were cut to {head.max_length} tokens."

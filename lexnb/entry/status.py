@@ -61,7 +61,7 @@ def print_status(out: Path) -> None:
 
 def _disk(entry: Entry, weights: dict[str, float]) -> tuple[float, float]:
     """Roughly the bytes that a run keeps, and those that its checkpoint takes while it is replaced."""
-    if entry.notebook != "finetune":
+    if entry.notebook not in ("finetune", "remedies"):
         return BYTES_PER_NOTEBOOK, 0
     params, size = entry.params, weights.get(paper_name(entry.params.model), weights["BERT base"])
     named = [(data, SOURCES.get(str(data.data))) for data in params.evaluate]
@@ -73,7 +73,8 @@ def _disk(entry: Entry, weights: dict[str, float]) -> tuple[float, float]:
 def print_dry_run(study: Study) -> None:
     recorded = [(record["kind"], record.get("parameters", {})) for _, record in completed(study.out)]
     recorded += [(kind, used | {"save_model": False}) for kind, used in recorded]  # a kept model does no harm
-    done = {entry.number for entry in study.entries if (KINDS[entry.notebook], entry.params.public()) in recorded}
+    done = {entry.number for entry in study.entries if (KINDS.get(entry.notebook), entry.params.public()) in recorded}
+    done |= {entry.number for entry in study.entries if "finished" in read_json(entry.errand_folder / "progress.json")}
     for entry in study.entries:
         print(f"{entry.number:>4} {'done' if entry.number in done else 'to do':<6} {entry.label}")
     print()

@@ -17,13 +17,14 @@ from lexnb.analysis import tables
 from lexnb.analysis.results import results
 from lexnb.entry import diagnose, finetune, likelihood
 from lexnb.entry.cluster import connect
-from lexnb.entry.execute import BUSY, DIED, DONE, Job, attempt, explain
+from lexnb.entry.execute import BUSY, DIED, DONE, Errand, Job, attempt, explain
 from lexnb.entry.status import doing
 from lexnb.errors import LexnbError
 from lexnb.progress import SECONDS_BETWEEN_LINES, watched
-from lexnb.store.params import Data
+from lexnb.store import hub
 from lexnb.store.runs import Plan, write_json
-from lexnb.store.study import Entry, Study
+from lexnb.store.study import ERRANDS, Entry, Study
+from lexnb.store.values import Data
 
 PREPARE: dict[str, Callable[..., Any]] = {
     "diagnose": diagnose.prepare,
@@ -35,7 +36,7 @@ PASSED_ON = ("LEXNB_DATA", "LEXNB_CACHE", "HF_HOME", "HF_HUB_OFFLINE")  # a remo
 
 @dataclass
 class Checked:
-    ready: list[tuple[Entry, Plan]]
+    ready: list[tuple[Entry, Plan | Errand]]
     blocked: dict[str, list[Entry]]  # by the cause and its cure
 
     def print_blocked(self) -> None:
@@ -58,11 +59,18 @@ def check(study: Study) -> Checked:
             raise pairs
         return pairs
 
+    def plan(entry: Entry) -> Plan | Errand:
+        if entry.notebook not in ERRANDS:
+            return PREPARE[entry.notebook](entry.params, load).plan
+        for need in filter(None, entry.params.needs()):
+            load(*need) if isinstance(need, tuple) else hub.resolve(need, entry.params.allow_pickle)
+        return Errand(entry.errand_folder)
+
     checked = Checked([], {})
     print("Checking each run's data and model.", flush=True)
     for entry in study.entries:
         try:
-            checked.ready.append((entry, PREPARE[entry.notebook](entry.params, load).plan))
+            checked.ready.append((entry, plan(entry)))
         except LexnbError as error:
             checked.blocked.setdefault(str(error), []).append(entry)
     return checked
@@ -73,14 +81,14 @@ def _job(study: Study, notebook: str, values: dict[str, Any]) -> Job:
     return Job(study.notebooks / f"{notebook}.ipynb", values, Path.cwd(), env)
 
 
-def _schedule(study: Study, pending: list[tuple[Entry, Plan]], scheduler: str | None) -> dict[int, str]:
+def _schedule(study: Study, pending: list[tuple[Entry, Plan | Errand]], scheduler: str | None) -> dict[int, str]:
     """Each entry's outcome. Dask places the runs; this only gives back the ones that must be tried again."""
     from distributed import KilledWorker, wait
 
     command, outcomes, futures = uuid.uuid4().hex, {}, {}
     with connect(study, len(pending), scheduler) as client, tqdm(total=len(pending), disable=not watched()) as bar:
 
-        def submit(entry: Entry, plan: Plan, last: bool = False) -> None:
+        def submit(entry: Entry, plan: Plan | Errand, last: bool = False) -> None:
             arguments = _job(study, entry.notebook, entry.values), plan, command, study.settings.retries, last
             priority = -entry.number - last * 10**6
             futures[client.submit(attempt, *arguments, pure=False, priority=priority)] = entry, plan
@@ -137,7 +145,12 @@ def run(study: Study, scheduler: str | None = None, only: int | None = None) -> 
                 _job(study, "tables", study.tables).run(study.out / "tables")
         except Exception as error:
             failures.append(("tables", explain(error), study.out / "tables"))
-        for table in (tables.summary(results(study.out)), tables.perplexities(study.out)):
+        found = results(study.out)
+        for table in (
+            tables.summary(found),
+            tables.accuracies(found[found.heur.isna()]),
+            tables.perplexities(study.out),
+        ):
             if len(table):
                 print(f"\n{table.drop(columns=['Task', 'From'], errors='ignore')!r}")
         print(f"\nExecuted notebooks: {study.out / '*' / 'notebook.ipynb'}\nTables and figures: {study.out / 'tables'}")

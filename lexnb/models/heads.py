@@ -1,7 +1,7 @@
-"""What training and scoring need from a model, and the classifier that three of the tasks share."""
+"""What training and scoring need from a model, and the heads that give a pair a label."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ class Encoded:
     targets: np.ndarray
     truncated: int = 0
     offsets: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))  # each token's characters in the passage
+    rivals: Tokens | None = None  # in a choice, each row's second sequence
 
 
 class Head(ABC):
@@ -100,8 +101,12 @@ class Head(ABC):
 class Classifier(Head):
     auto = "SequenceClassification"
 
+    def _shown(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """A model that was trained on part of its input says so in its config, and is never shown the rest."""
+        return pairs.assign(**dict.fromkeys(self.task.hidden(getattr(self.model.config, "lexnb_inputs", None)), ""))
+
     def encode(self, pairs: pd.DataFrame) -> Encoded:
-        parts, truncated = [], 0
+        pairs, parts, truncated = self._shown(pairs), [], 0
         for start in range(0, len(pairs), CHUNK):
             a, b = (pairs[column].iloc[start : start + CHUNK].tolist() for column in ("text_a", "text_b"))
             batch = self.tokenizer(a, b, truncation=True, max_length=self.max_length, return_attention_mask=False)
@@ -119,11 +124,31 @@ class Classifier(Head):
             return fast.classify(self.model, tokens).float()
         return self.model(**tokens.padded(self.tokenizer, self.model.device)).logits.float()
 
+    def logits(self, encoded: Encoded, rows: np.ndarray) -> torch.Tensor:
+        return self._logits(encoded.tokens.take(rows))
+
     def loss(self, encoded: Encoded, rows: np.ndarray) -> torch.Tensor:
-        log_p = self._logits(encoded.tokens.take(rows)).log_softmax(-1)
+        log_p = self.logits(encoded, rows).log_softmax(-1)
         wrong = torch.as_tensor(~encoded.targets[rows], device=log_p.device)
         return -log_p.masked_fill(wrong, -torch.inf).logsumexp(-1).sum()
 
     def _score(self, encoded: Encoded, rows: np.ndarray) -> np.ndarray:
-        logits = self._logits(encoded.tokens.take(rows)).cpu().numpy()
+        logits = self.logits(encoded, rows).cpu().numpy()
         return np.hstack([np.zeros_like(logits), logits]) if logits.shape[1] == 1 else logits  # one logit: a sigmoid
+
+
+class Chooser(Classifier):
+    """One logit for each choice, read alone after the context. So it cannot tell which of the two came first."""
+
+    def encode(self, pairs: pd.DataFrame) -> Encoded:
+        context = self._shown(pairs)[list(self.task.context)].agg(" ".join, axis=1).str.strip()
+        first, second = map(
+            super().encode, (pairs.assign(text_a=context, text_b=pairs[c]) for c in ("text_a", "text_b"))
+        )
+        return replace(first, rivals=second.tokens, truncated=max(first.truncated, second.truncated))
+
+    def logits(self, encoded: Encoded, rows: np.ndarray) -> torch.Tensor:
+        assert encoded.rivals is not None
+        both = Tokens.join([encoded.tokens.take(rows), encoded.rivals.take(rows)])
+        order = both.in_order(np.arange(len(both)))
+        return self._logits(both.take(order))[np.argsort(order)].view(2, -1).T

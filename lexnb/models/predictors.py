@@ -6,14 +6,14 @@ import pandas as pd
 
 from lexnb.data.tasks import Task
 from lexnb.errors import LexnbError
-from lexnb.models.heads import Classifier, Head
+from lexnb.models.heads import Chooser, Classifier, Head
 from lexnb.models.labels import name_outputs
 from lexnb.models.loading import choose_device, load_model, load_tokenizer
 from lexnb.models.spans import SpanReader
 from lexnb.store.hub import Checkpoint
 from lexnb.store.params import Diagnose, Finetune
 
-HEADS: dict[str, type[Head]] = {"classifier": Classifier, "span": SpanReader}
+HEADS: dict[str, type[Head]] = {"classifier": Classifier, "span": SpanReader, "choice": Chooser}
 
 
 def for_training(checkpoint: Checkpoint, task: Task, params: Finetune) -> Head:
@@ -23,7 +23,10 @@ def for_training(checkpoint: Checkpoint, task: Task, params: Finetune) -> Head:
     if set(saved) == set(task.labels):
         names = dict(enumerate(map(str, saved)))
     config = {"id2label": names, "label2id": {name: i for i, name in names.items()}} if kind is Classifier else {}
+    if kind is Chooser:
+        config = {"id2label": {0: "fit"}, "label2id": {"fit": 0}}
     model = load_model(checkpoint, kind.auto, new_head=True, **config).to(choose_device(params.device))
+    model.config.lexnb_inputs = params.inputs
     head = kind(model, load_tokenizer(checkpoint), task, params.precision, params.max_length, params.stride)
     head.labels = list(names.values())
     return head
@@ -43,4 +46,7 @@ def for_scoring(model: Any, tokenizer: Any, task: Task, params: Diagnose) -> tup
     if "For" in saved[0] and kind.auto not in saved[0]:
         raise LexnbError(f"The model is a {saved[0]}, and {task.name} needs a head for {kind.auto}. Check task=.")
     head = kind(model, tokenizer, task, params.precision, params.max_length, params.stride)
-    return head, *(name_outputs(head, params.labels) if kind is Classifier else ([], pd.Series(dtype="str")))
+    notes, easy = name_outputs(head, params.labels) if kind is Classifier else ([], pd.Series(dtype="str"))
+    if inputs := getattr(model.config, "lexnb_inputs", None):
+        notes.append(f"The model was trained on the {' and '.join(inputs)} only, and was shown no more.")
+    return head, notes, easy

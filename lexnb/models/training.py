@@ -37,11 +37,13 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 class Trainer:
-    def __init__(self, head: Head, encoded: Encoded, params: Finetune) -> None:
+    def __init__(self, head: Head, encoded: Encoded, params: Finetune, **modules: torch.nn.Module) -> None:
         self.head, self.model, self.encoded, self.params = head, head.model, encoded, params
-        self.per_epoch = math.ceil(len(encoded.tokens) / params.batch_size)
+        self.modules = {"model": self.model} | modules
+        self.keep_gradients = self.model.device.type == "cpu"  # fresh pages cost more than zeroing
+        self.per_epoch = len(self.batches(0))
         self.total = self.per_epoch * params.epochs
-        self.weights = [weight for weight in self.model.parameters() if weight.requires_grad]
+        self.weights = [w for module in self.modules.values() for w in module.parameters() if w.requires_grad]
         self.optimizer = torch.optim.AdamW(self.weights, lr=params.rate(), weight_decay=0.0, fused=True)
         warmup = math.ceil(params.warmup * self.total)
         self.schedule = get_linear_schedule_with_warmup(self.optimizer, warmup, self.total)
@@ -55,14 +57,17 @@ class Trainer:
         order = np.random.default_rng([self.params.seed, epoch]).permutation(len(self.encoded.tokens))
         return np.split(order, range(self.params.batch_size, len(order), self.params.batch_size))
 
+    def loss(self, rows: np.ndarray) -> torch.Tensor:
+        return self.head.loss(self.encoded, rows)
+
     def gradients(self, rows: np.ndarray) -> torch.Tensor:
         """The batch's mean loss and its gradients, summed over as many pieces as memory asks for."""
-        self.optimizer.zero_grad(set_to_none=self.model.device.type != "cpu")  # fresh pages cost more than zeroing
+        self.optimizer.zero_grad(set_to_none=not self.keep_gradients)
         total = torch.zeros((), device=self.model.device)
         rows = rows[np.argsort(-self.encoded.tokens.lengths[rows], kind="stable")]
         for piece in self.head.pieces(self.encoded, rows):
             with autocast(self.model.device, self.head.precision):
-                loss = self.head.loss(self.encoded, piece) / len(rows)
+                loss = self.loss(piece) / len(rows)
             loss.backward()
             total += loss.detach()
         return total
@@ -104,7 +109,7 @@ class Trainer:
                     on_save()
 
     def _parts(self) -> dict[str, Any]:
-        return {"model": self.model, "optimizer": self.optimizer, "schedule": self.schedule}
+        return self.modules | {"optimizer": self.optimizer, "schedule": self.schedule}
 
     def _save(self, path: Path) -> None:
         device = self.model.device

@@ -1,122 +1,19 @@
 """Each notebook's parameters. Notebooks, studies and the public functions all validate with these classes."""
 
 import ast
-import os
-import re
-from pathlib import PureWindowsPath
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-import pandas as pd
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
-from ruamel.yaml import YAML, YAMLError
+from pydantic import Field, model_validator
 
-from lexnb.data.files import HUB_ID, SUFFIXES
 from lexnb.data.groups import THRESHOLD
-from lexnb.data.pairs import load
 from lexnb.data.tasks import get_task
-from lexnb.errors import LexnbError, unknown
+from lexnb.errors import LexnbError
+from lexnb.store.values import Count, Data, Listed, Params, Parsed, Precision, Rate, Seed, Share, Text
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
-
-
-def _parsed(value: Any) -> Any:
-    """`papermill -p` sends everything as a string, lists and mappings too."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        try:
-            return YAML(typ="safe").load(value)
-        except YAMLError:
-            raise ValueError("it is not a well-formed list or mapping") from None
-    return value
-
-
-def _listed(value: Any) -> Any:
-    value = _parsed(value)
-    return value if value is None or isinstance(value, list | tuple) else [value]
-
-
-Parsed, Listed = BeforeValidator(_parsed), BeforeValidator(_listed)
-Text = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)]
-Count = Annotated[int, Field(ge=1)]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
-Rate = Annotated[float, Field(gt=0, le=1)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Precision = Literal["auto", "float32", "bfloat16"]
-
-
-class Params(BaseModel):
-    model_config = ConfigDict(extra="forbid", protected_namespaces=())
-    lists: ClassVar[set[str]] = set()  # parameters that take a list; a list for any other is a grid in a study
-
-    @classmethod
-    def check(cls, **values: Any) -> Self:
-        """Validate and coerce, or raise a LexnbError that names the parameter."""
-        for name in values.keys() - cls.model_fields.keys():
-            raise unknown("parameter", name, cls.model_fields)
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = first.get("ctx", {}).get("error")
-            if isinstance(cause, LexnbError):
-                raise cause from None
-            got = "" if first["type"] == "missing" else f" (got {first['input']!r:.80})"
-            raise LexnbError(f"Parameter {first['loc'][0]!r}: {first['msg']}{got}.") from None
-
-    def public(self) -> dict[str, Any]:
-        """The parameters as a run records them: no paths, no data, and nothing that cannot change a result."""
-        private = {"out", "scratch", "checkpoint_minutes", "device"}
-        private |= {name for name in ("data", "predictions") if isinstance(getattr(self, name, None), dict | list)}
-        return dict(_scrubbed(self.model_dump(exclude=private)))
-
-    def arguments(self) -> dict[str, Any]:
-        return dict(self)
-
-
-def _scrubbed(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _scrubbed(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list | tuple):
-        return [_scrubbed(item) for item in value]
-    if isinstance(value, str | os.PathLike):
-        text = os.fspath(value)
-        is_id = HUB_ID.fullmatch(text) and not text.removesuffix(".gz").endswith(SUFFIXES)
-        return text if is_id or not re.search(r"^[/~.$]|^\w:|\\|/.*[/.]", text) else PureWindowsPath(text).name
-    return value if isinstance(value, int | float) else f"<{type(value).__name__}>"
-
-
-class Data(Params):
-    """A data set: a name or a path, or a mapping of `lexnb.load`'s arguments with a `name` to show it under."""
-
-    data: Any
-    name: str | None = None
-    split: str | None = None
-    limit: Count | None = None
-    where: dict[str, Any] | None = None
-    exclude: list[str] | None = None
-    columns: dict[str, str] | None = None
-    labels: dict[str | int, str] | list[str] | None = None
-    originals: bool | None = None
-    size: Count | None = None
-    seed: Seed | None = None
-    counter_examples: Share | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, value: Any) -> Any:
-        value = _parsed(value)
-        for name in value.keys() - cls.model_fields.keys() if isinstance(value, dict) else ():
-            raise unknown("option of a data set", name, cls.model_fields)
-        return value if isinstance(value, dict | Data) else {"data": value}
-
-    def is_probes(self) -> bool:
-        return isinstance(self.data, str) and self.data == "probes"
-
-    def load(self, task: str | None, split: str = "validation") -> pd.DataFrame:
-        options: dict[str, Any] = {"split": split, "task": task}
-        pairs = load(**options | {key: value for key, value in self if value is not None and key != "name"})
-        if self.name or self.split not in (None, split):
-            pairs.attrs["name"] = self.name or f"{pairs.attrs['name']}/{pairs.attrs['split']}"
-        return pairs
+SEEN = ["ln_passive", "le_passive", "ln_conjunction", "le_conjunction"]  # HANS subcases that a dose adds
+UNSEEN = ["ln_subject/object_swap", "ln_preposition", "ln_relative_clause"]
+UNSEEN += ["le_relative_clause", "le_around_prepositional_phrase", "le_around_relative_clause"]
 
 
 class Running(Params):
@@ -127,12 +24,13 @@ class Running(Params):
 
 
 class Finetune(Running):
-    lists = {"train", "evaluate", "probe_at"}
+    lists = {"train", "evaluate", "inputs", "probe_at"}
 
     model: Text = TINY
     task: str = "nli"
     train: Annotated[Annotated[list[Data], Field(min_length=1)] | None, Listed] = None
     evaluate: Annotated[Annotated[list[Data], Field(min_length=1)] | None, Listed] = None
+    inputs: Annotated[Annotated[list[str], Field(min_length=1)] | None, Listed] = None
     epochs: Count = 6
     seed: Seed = 1
     learning_rate: Annotated[Rate | dict[Rate, list[Seed]], Parsed] = 2e-5
@@ -152,6 +50,7 @@ class Finetune(Running):
         self.train = self.train or [Data(data=task.train)]
         self.evaluate = self.evaluate or [Data(data=task.train), Data(data=task.diagnostic)]
         self.max_length = self.max_length or task.max_length
+        self.inputs = sorted(set(self.inputs or [])) if task.hidden(self.inputs) else None
         if max(self.probe_at, default=0) > self.epochs:
             raise LexnbError(f"probe_at is in epochs, and {max(self.probe_at)} is past the last, {self.epochs}.")
         self.rate()
@@ -165,6 +64,51 @@ class Finetune(Running):
         if len(rates) != 1:
             raise LexnbError(f"learning_rate must list seed {self.seed} under one rate: {self.learning_rate}.")
         return rates[0]
+
+
+class Remedies(Finetune):
+    train: Annotated[Annotated[list[Data], Field(min_length=1)] | None, Listed] = [Data(data="mnli", limit=3000)]
+    evaluate: Annotated[Annotated[list[Data], Field(min_length=1)] | None, Listed] = [
+        Data(data="mnli", limit=1000),
+        Data(data="hans", name="hans_unseen", limit=1200, where={"subcase": UNSEEN}),
+        Data(data="probes"),
+    ]
+    learning_rate: Annotated[Rate | dict[Rate, list[Seed]], Parsed] = 3e-5
+    probe_at: Annotated[list[Annotated[float, Field(gt=0)]], Listed] = []
+    save_model: bool = False
+    remedy: Literal["dose", "multi_task", "distillation", "product_of_experts"] = "dose"
+    dose: Count = 100
+    added: Data = Data(data="hans", where={"subcase": SEEN})
+    auxiliary: Data = Data(data="paws_wiki", split="validation", limit=1000)
+    teacher: Text = "FacebookAI/roberta-large-mnli"
+
+    def plain(self) -> dict[str, Any]:
+        """The arguments of `lexnb.finetune` for the run with no remedy."""
+        return {name: getattr(self, name) for name in Finetune.model_fields}
+
+    def needs(self) -> list[Any]:
+        """What a study fetches first: models, and data sets with their task and split."""
+        own = {"dose": (self.added, self.task, "train"), "multi_task": (self.auxiliary, None, "train")}
+        sets = [(data, self.task, "train") for data in self.train or []]
+        sets += [(data, self.task, "validation") for data in self.evaluate or []]
+        return [self.model, *sets, (own | {"distillation": self.teacher}).get(self.remedy)]
+
+
+class Audit(Running):
+    data: Data = Data(data="mnli")
+    split: str = "train"
+    task: str | None = None
+    dev: Data | None = None
+    diagnostic: Data | None = None
+    model: Text | None = TINY
+    limit: Count = 30_000
+    epochs: Count = 2
+    seed: Seed = 1
+    learning_rate: Rate = 3e-4
+
+    def needs(self) -> list[Any]:
+        scored = [(data, self.task, "validation") for data in (self.dev, self.diagnostic) if data]
+        return [self.model, (self.data, self.task, self.split), *scored]
 
 
 class Diagnose(Running):
@@ -234,6 +178,8 @@ NOTEBOOKS: dict[str, type[Params]] = {
     "pseudo_perplexity": PseudoPerplexity,
     "tables": Tables,
     "alsqa": Alsqa,
+    "audit": Audit,
+    "remedies": Remedies,
 }
 
 

@@ -13,9 +13,13 @@ from ruamel.yaml import YAML, YAMLError
 from lexnb.data.files import read_text
 from lexnb.errors import LexnbError, unknown
 from lexnb.paths import ROOT, expand
-from lexnb.store.params import NOTEBOOKS, Count, Listed, Params
+from lexnb.store.params import NOTEBOOKS
+from lexnb.store.runs import digest
+from lexnb.store.values import Count, Listed, Params
 
 KINDS = {"diagnose": "diagnose", "finetune": "finetune", "pseudo_perplexity": "likelihood"}  # notebook: kind of run
+ERRANDS = ["audit", "remedies"]  # notebooks that make several runs, and themselves read back those that are done
+BLOCKS = [*KINDS, *ERRANDS]
 MAX_RUNS, MAX_DEPTH, MAX_VALUES, MAX_CHARACTERS = 10_000, 10, 200_000, 200_000
 Blocks = Annotated[list[dict[str, Any]], BeforeValidator(lambda value: value or []), Listed]
 
@@ -46,6 +50,8 @@ class StudyFile(Params):
     diagnose: Blocks = []
     finetune: Blocks = []
     pseudo_perplexity: Blocks = []
+    audit: Blocks = []
+    remedies: Blocks = []
     tables: dict[str, Any] | None = None
 
 
@@ -67,7 +73,14 @@ class Entry:
         ]
         subject = str(shown.get("name") or shown.get("model") or shown.get("predictions") or "").split("/")[-1]
         words = [self.notebook, subject, shown.get("task"), "on", str(shown.get("sentences", "")), " + ".join(names)]
-        return " ".join(filter(None, words)) + (f", seed {shown['seed']}" if "seed" in shown else "")
+        details = [shown["split"]] if self.notebook == "audit" else shown.get("inputs", [])
+        details += [f"dose {shown['dose']}" if shown.get("remedy") == "dose" else shown.get("remedy")]
+        details += [f"seed {shown['seed']}"] if "seed" in shown else []
+        return ", ".join(filter(None, [" ".join(filter(None, words)), *details]))
+
+    @property
+    def errand_folder(self) -> Path:
+        return Path(self.params.out, f"{self.notebook}-{digest(repr(self.params.model_copy(update={'out': ''})))}")
 
 
 @dataclass
@@ -122,12 +135,12 @@ def load_study(name: str, out: str | None = None, overrides: Mapping[str, Any] |
     path, overrides = find_study(name), dict(overrides or {})
     written = parse_yaml(read_text(path), path.name)
     if not isinstance(written, dict):
-        raise LexnbError(f"{path.name} must be a mapping with {', '.join(KINDS)} or tables at its top level.")
+        raise LexnbError(f"{path.name} must be a mapping with {', '.join(BLOCKS)} or tables at its top level.")
     own = {key: overrides.pop(key) for key in ("out", "runs_per_device", "retries", "slurm") if key in overrides}
     settings = StudyFile.check(**{str(key): value for key, value in written.items()} | own)
-    for notebook in settings.defaults.keys() - KINDS.keys():
-        raise unknown("notebook under defaults", notebook, KINDS)
-    used = [notebook for notebook in written if notebook in KINDS and getattr(settings, notebook)] + ["tables"]
+    for notebook in settings.defaults.keys() - set(BLOCKS):
+        raise unknown("notebook under defaults", notebook, BLOCKS)
+    used = [notebook for notebook in written if notebook in BLOCKS and getattr(settings, notebook)] + ["tables"]
     known = {key for notebook in used for key in NOTEBOOKS[notebook].model_fields}
     for key in overrides.keys() - known:
         raise unknown("parameter", key, sorted(known))

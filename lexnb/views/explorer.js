@@ -11,7 +11,7 @@ export function scores(set, scoring, rows) {
     const group = rows.filter((i) => set.consistent[i] === side);
     return (100 * group.filter((i) => scoring.correct[i]).length) / group.length;
   });
-  return { consistent, inconsistent, heur: consistent - inconsistent };
+  return { consistent, inconsistent, heur: consistent - inconsistent, accuracy: (100 * rows.filter((i) => scoring.correct[i]).length) / rows.length };
 }
 
 export function pairedChange(set, before, after, rows) {
@@ -168,7 +168,7 @@ function render({ model, el }) {
       h("div", { className: "bar" }, pick[state.view]()),
       h("div", { className: "bar" },
         set.subcases.length > 0 && labelled("Subcase", select("subcase", [["", "all"], ...set.subcases.map((s) => [s, s])], state.subcase, (subcase) => change({ subcase }))),
-        h("span", {}, "Overlap ", bound("low", 0), " to ", bound("high", 1)),
+        set.hasHeur && h("span", {}, "Overlap ", bound("low", 0), " to ", bound("high", 1)),
         h("input", { type: "search", name: "search", ariaLabel: "Search", placeholder: "Search the text", value: state.search, oninput: (e) => change({ search: e.target.value }) })),
       set.note ? hint(set.note) : "",
     ];
@@ -201,8 +201,9 @@ function render({ model, el }) {
   function card(i) {
     const scoring = shown(), a = set.texts[set.a[i]], b = set.texts[set.b[i]], gold = set.gold[i];
     const spans = { gold: gold && [gold[0], gold[0] + [...gold[1]].length], said: scoring.start?.[i] != null && [scoring.start[i], scoring.end[i]] };
-    const line = (k, parts) => h("div", { className: "text" }, h("span", { className: "field" }, set.fields[k]), h("span", {}, parts));
-    const element = h("div", { className: "pair" }, !set.note && [line(0, highlighted(a, b)), line(1, highlighted(b, a, spans))],
+    const line = (field, parts) => h("div", { className: "text" }, h("span", { className: "field" }, field), h("span", {}, parts));
+    const context = Object.entries(set.context).map(([field, texts]) => line(field, texts[i]));
+    const element = h("div", { className: "pair" }, !set.note && [context, line(set.fields[0], highlighted(a, b)), line(set.fields[1], highlighted(b, a, spans))],
       h("div", { className: "about" }, "gold ", h("b", {}, set.label[i]), gold && ` “${gold[1]}”`,
         state.view === "compare" ? [verdict(baseline(), i, "before"), verdict(scoring, i, "after")] : verdict(scoring, i, "predicted"),
         set.overlap[i] != null && ` · overlap ${set.overlap[i].toFixed(2)}`, set.subcase && ` · ${set.subcase[i]}`, ` · ${set.id[i]} `,
@@ -228,7 +229,7 @@ function render({ model, el }) {
     const after = shown(), comparing = state.view === "compare", before = comparing && baseline();
     const outcomes = comparing ? ["fixed", "broke", "still wrong", "still right"] : ["right", "wrong"];
     const outcome = comparing ? (i) => outcomes[after.correct[i] ? 3 * before.correct[i] : 2 - before.correct[i]] : (i) => outcomes[1 - after.correct[i]];
-    const sides = set.consistent.includes(null) ? [...SIDES, [null, "low overlap"]] : SIDES;
+    const sides = !set.hasHeur ? [[null, "all"]] : set.consistent.includes(null) ? [...SIDES, [null, "low overlap"]] : SIDES;
     const inCell = (side, result) => rows.filter((i) => set.consistent[i] === side && outcome(i) === result);
     const grid = table("grid", ["", ...outcomes], sides.map(([side, title]) => [title, ...outcomes.map((result) => {
       const active = state.cell?.[0] === side && state.cell[1] === result;
@@ -237,11 +238,12 @@ function render({ model, el }) {
     })]));
     const line = (scoring, title) => {
       const s = scores(set, scoring, rows);
+      if (!set.hasHeur) return h("p", { className: "scores" }, title, h("b", {}, points(s.accuracy)));
       return h("p", { className: "scores" }, title, "consistent ", h("b", {}, points(s.consistent)), ", inconsistent ", h("b", {}, points(s.inconsistent)), ", HEUR ", h("b", {}, points(s.heur)));
     };
     const shift = comparing && pairedChange(set, before, after, rows);
     const summary = comparing
-      ? [line(before, "Before: "), line(after, "After: "), h("p", { className: "change" }, "Change in HEUR ", h("b", {}, points(shift.change)), ` (95% over pairs: ${points(shift.low)} to ${points(shift.high)})`)]
+      ? [line(before, "Before: "), line(after, "After: "), set.hasHeur && h("p", { className: "change" }, "Change in HEUR ", h("b", {}, points(shift.change)), ` (95% over pairs: ${points(shift.low)} to ${points(shift.high)})`)]
       : line(after, "Accuracy: ");
     const slices = bySubcase(rows).map(([subcase, group]) => {
       const now = scores(set, after, group), was = comparing ? scores(set, before, group) : null;
@@ -254,7 +256,7 @@ function render({ model, el }) {
     publish(listed);
     return [
       h("div", { className: "panels" },
-        h("div", {}, grid, summary, hint(`Consistent pairs are labelled ${set.suggested}, as high overlap suggests; inconsistent ones are not. Click a count to list its pairs.`)),
+        h("div", {}, grid, summary, hint(`${set.hasHeur ? `Consistent pairs are labelled ${set.suggested}, as high overlap suggests; inconsistent ones are not. ` : ""}Click a count to list its pairs.`)),
         slices.length > 0 && h("div", { className: "scroll" }, table("slices", ["subcase, weakest first", "consistent", "inconsistent"], slices.map((slice) => slice.cells)))),
       !listed.length ? h("p", { className: "empty" }, "No pairs match. Loosen a filter.") : [
         h("div", { className: "bar" }, h("b", { className: "count" }, `${count(first + 1)}–${count(Math.min(first + PAGE_SIZE, listed.length))} of ${count(listed.length)}`),
@@ -271,10 +273,11 @@ function render({ model, el }) {
     const now = shown(), run = stagesOf(now).map(unpack), stages = run.map((s) => s.stage);
     const peers = set.scorings.filter((s) => s.model === now.model && s.setting === now.setting && s.stage === now.stage);
     const trace = (scorings, value) => scorings.map((s) => [s.stage, value(unpack(s))]).filter(([, v]) => Number.isFinite(v));
-    const lines = peers.flatMap((peer) => SIDES.map(([, side], k) => ({ name: peer === now && side, dash: k ? "6 3" : "none",
+    const [traced, headline, title] = set.hasHeur ? [["consistent", "inconsistent"], "heur", "HEUR"] : [["accuracy"], "accuracy", "Accuracy"];
+    const lines = peers.flatMap((peer) => traced.map((side, k) => ({ name: peer === now && side, dash: k ? "6 3" : "none",
       colour: k ? "var(--orange)" : "var(--blue)", points: trace(stagesOf(peer), (s) => scores(set, s, rows)[side]) })));
     lines.push({ name: "dev", dash: "2 3", colour: "var(--faint)", points: trace(run, (s) => s.dev) });
-    const here = scores(set, now, rows), heurs = peers.map((s) => scores(set, unpack(s), rows).heur);
+    const here = scores(set, now, rows), heurs = peers.map((s) => scores(set, unpack(s), rows)[headline]);
     const heat = bySubcase(rows).flatMap(([subcase, group]) => SIDES.map(([, side]) => [subcase, side, run.map((s) => scores(set, s, group)[side])]))
       .filter(([, , values]) => Number.isFinite(values[0])).sort((a, b) => b[1].localeCompare(a[1]) || a[2].at(-1) - b[2].at(-1));
     const square = (value, k) => h("td", { className: run[k] === now ? "now" : "",
@@ -282,9 +285,9 @@ function render({ model, el }) {
     if (!rows.includes(state.example)) state.example = errorsFirst(rows)[0];
     const i = state.example, chance = trace(run, (s) => (s.suggested[i] == null ? NaN : 100 * s.suggested[i]));
     return [
-      h("p", { className: "scores" }, h("b", {}, `Epoch ${now.stage}`), `: consistent ${points(here.consistent)}, inconsistent ${points(here.inconsistent)}, HEUR ${points(here.heur)}`,
+      h("p", { className: "scores" }, h("b", {}, `Epoch ${now.stage}`), `: ${traced.map((side) => `${side} ${points(here[side])}`).join(", ")}`, set.hasHeur && `, HEUR ${points(here.heur)}`,
         now.dev != null && `, dev accuracy ${points(now.dev)}`),
-      h("p", { className: "hint spread" }, peers.length > 1 ? `HEUR runs from ${points(Math.min(...heurs))} to ${points(Math.max(...heurs))} over ${peers.length} seeds. Thin lines are the other seeds.` : "One seed, so no spread to show."),
+      h("p", { className: "hint spread" }, peers.length > 1 ? `${title} runs from ${points(Math.min(...heurs))} to ${points(Math.max(...heurs))} over ${peers.length} seeds. Thin lines are the other seeds.` : "One seed, so no spread to show."),
       h("div", { className: "panels" },
         h("div", {}, h("h4", {}, "Accuracy through training"), chart(lines, stages, now.stage),
           h("h4", {}, `One pair: the probability of ${set.suggested}, in percent`),

@@ -60,6 +60,8 @@ def _data_set(reports: Sequence[Report]) -> dict[str, Any]:
         "fields": task.fields,
         "labels": labels,
         "suggested": task.suggested,
+        "hasHeur": task.has_heur,
+        "context": {name: _values(pairs[name]) for name in task.context if name in pairs},
         "note": first.data.get("no_text", ""),
         "texts": list(texts),
         "a": where[: len(pairs)].tolist(),

@@ -17,6 +17,7 @@ from lexnb.analysis.scores import wilson
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
 SIDES = {"consistent": BLUE, "inconsistent": ORANGE}
+COLOURS = [BLUE, ORANGE, GREY, "black"]
 MARKERS = "os^Dv<>pX*"
 
 
@@ -70,10 +71,21 @@ def accuracy_by_overlap(report: Report, bins: int = 5) -> Figure:
         accuracy = 100 * counts["sum"].to_numpy() / counts["size"].to_numpy()
         errors = abs(np.array([wilson(*row) for row in counts.to_numpy()]).T - accuracy)
         x = (counts.index + 0.45 + 0.05 * i) / bins
-        ax.errorbar(x, accuracy, errors, marker=MARKERS[i], color=[BLUE, ORANGE, GREY, "black"][i], label=label)
+        ax.errorbar(x, accuracy, errors, marker=MARKERS[i], color=COLOURS[i], label=label)
     ax.set(xlim=(0, 1), ylim=(-3, 103), xlabel="Overlap, in bands", ylabel="Accuracy, with 95% interval")
     ax.set_title(_literal(f"{report.model} on {report.data['size']:,} pairs of {report.data['name']}"), fontsize=10)
     figure.legend(title="Gold label", loc="outside right upper", frameon=False)
+    return figure
+
+
+def labels_by_overlap(table: pd.DataFrame) -> Figure:
+    """An audit's `by_overlap`: each label's share, with the number of pairs under each band."""
+    figure, (ax,) = canvas(width=8.5)
+    bands = [f"{row.overlap.split()[0]}\n{row.pairs:,}" for row in table.itertuples()]
+    for i, label in enumerate(table.columns.drop(["overlap", "pairs"])):
+        ax.plot(bands, table[label], marker=MARKERS[i], color=COLOURS[i], label=label)
+    ax.set(ylim=(-3, 103), xlabel="Overlap from, and the number of pairs", ylabel="Share of the band")
+    figure.legend(loc="outside upper center", ncols=4, frameon=False)
     return figure
 
 
@@ -91,13 +103,14 @@ def loss_curve(run: Run) -> Figure:
 
 def accuracies_over_time(results: pd.DataFrame, most: int = 12) -> Figure:
     """A panel for each setting and diagnostic set: medians as lines, and the range over seeds as bands."""
-    trained = results[results.stage.notna() & (results.role == "diagnostic") & results.heur.notna()]
+    trained = results[results.stage.notna() & (results.role == "diagnostic")]
+    trained = trained.assign(accuracy=trained.accuracy.where(trained.heur.isna()))  # drawn where there is no HEUR
     groups = [rows for _, rows in trained.groupby(tables.ALIKE, sort=False, dropna=False)][:most]
     columns = min(max(len(groups), 1), 3)
     rows = max(-(-len(groups) // columns), 1)
     figure, axes = canvas(columns, rows, max(6.5, 3.1 * columns), 0.5 + 2.9 * rows, sharey=True)
     for ax, runs in zip(axes, groups, strict=False):
-        for (name, colour), marker in zip((SIDES | {"dev": GREY}).items(), MARKERS, strict=False):
+        for (name, colour), marker in zip((SIDES | {"dev": GREY, "accuracy": "black"}).items(), MARKERS, strict=False):
             if runs[name].notna().any():
                 line = {"color": colour, "marker": marker, "label": name, "legend": False, "errorbar": ("pi", 100)}
                 sns.lineplot(runs, x="stage", y=name, estimator="median", ax=ax, **line)
@@ -107,7 +120,8 @@ def accuracies_over_time(results: pd.DataFrame, most: int = 12) -> Figure:
         ax.set_title(_literal(title), fontsize=9)
     for ax in axes[len(groups) :]:
         ax.set_axis_off()
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    lines = {name: line for ax in axes for line, name in zip(*ax.get_legend_handles_labels(), strict=True)}
+    figure.legend(lines.values(), lines, loc="outside lower center", ncols=4, frameon=False)
     if not groups:
         _not_run(axes[0])
     return figure

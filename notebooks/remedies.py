@@ -1,0 +1,205 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: kernelspec,jupytext,-jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Try a remedy
+#
+# This notebook trains one model twice, on the same pairs and with the same seed: plainly, and with one of four
+# remedies for the overlap heuristic. Each is written out below, so copy the nearest one to try your own.
+#
+# The defaults are laptop scale, which is not the paper's protocol. BERT-tiny takes a minute but hardly learns the task
+# from so few pairs, so to judge a remedy use a larger model:
+# `papermill notebooks/remedies.ipynb out.ipynb -p model FacebookAI/roberta-base -p remedy distillation`.
+
+# %% tags=["parameters"]
+remedy = "dose"  # dose, multi_task, distillation or product_of_experts
+dose = 100  # how many pairs to add, and from where
+added = {"data": "hans", "where": {"subcase": ["ln_passive", "le_passive", "ln_conjunction", "le_conjunction"]}}
+auxiliary = {"data": "paws_wiki", "split": "validation", "limit": 1000}  # multi_task's second task
+teacher = "FacebookAI/roberta-large-mnli"  # for distillation
+
+# The rest are as in the finetune notebook. hans_unseen has the constructions that a dose does not add.
+model = "google/bert_uncased_L-2_H-128_A-2"
+task = "nli"
+train = {"data": "mnli", "limit": 3000}
+evaluate = [
+    {"data": "mnli", "limit": 1000},
+    {
+        "data": "hans",
+        "name": "hans_unseen",
+        "limit": 1200,
+        "where": {
+            "subcase": [
+                "ln_subject/object_swap",
+                "ln_preposition",
+                "ln_relative_clause",
+                "le_relative_clause",
+                "le_around_prepositional_phrase",
+                "le_around_relative_clause",
+            ]
+        },
+    },
+    "probes",
+]
+inputs = None
+epochs = 6
+seed = 1
+learning_rate = 3e-5
+warmup = 0.06
+batch_size = 32
+max_length = None
+stride = 128
+probe_at = []
+threshold = 0.8
+save_model = False
+out = "runs"
+scratch = None
+checkpoint_minutes = 15
+device = "auto"
+precision = "auto"
+allow_pickle = False
+
+# %%
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+import lexnb
+from lexnb import figures, tables
+from lexnb.data.pairs import task_of
+
+params = lexnb.parameters("remedies", globals())
+pairs = pd.concat([data.load(params.task, "train") for data in params.train], ignore_index=True)
+pairs = lexnb.load(pairs[["text_a", "text_b", "label"]], task=params.task)  # numbered afresh: two sets may share ids
+labels = list(task_of(pairs).labels)
+print(f"{len(pairs):,} training pairs")
+
+# %% [markdown]
+# ## The plain loss
+#
+# A hook's loss gives a number for each pair of a batch. The plain one is minus the log-probability of the right
+# label. `gold` marks the right labels, because a non-entailment pair has two.
+
+
+# %%
+def surprise(logits, gold):
+    return -logits.log_softmax(-1).masked_fill(~gold, -torch.inf).logsumexp(-1)
+
+
+# %% [markdown]
+# ## More counter-examples
+#
+# The simplest remedy needs no hook: add overlap pairs, half of which have the other label. They come from two
+# constructions only, so a gain on the others cannot come from remembering a template.
+
+
+# %%
+def with_a_dose():
+    return {"train": [*params.train, params.added.model_copy(update={"limit": params.dose})]}
+
+
+# %% [markdown]
+# ## A second task
+#
+# As in MT-DNN, one encoder carries a head for each task, and every batch has the pairs of one task. The batches of
+# both are shuffled together. PAWS is a good partner, because its label turns on word order.
+
+
+# %%
+def multi_task():
+    extra = params.auxiliary.load(None, "train")
+    outputs = len(task_of(extra).labels)
+
+    def head(width):
+        return torch.nn.Sequential(torch.nn.Dropout(0.1), torch.nn.Linear(width, outputs))
+
+    def loss(batch):
+        return surprise(batch.head(batch.features) if batch.is_extra else batch.logits, batch.gold)
+
+    name = f"multi-task with {len(extra):,} {extra.attrs.get('source', extra.attrs['name'])}"
+    return {"hook": lexnb.Hook(name, loss, extra=extra, head=head)}
+
+
+# %% [markdown]
+# ## A robust teacher
+#
+# The student never sees a label. It learns to give the teacher's probabilities on the same training pairs. The
+# teacher's answers are recorded once, so every seed learns from the same ones.
+
+
+# %%
+def distillation():
+    running = params.model_dump(include={"task", "out", "device", "precision", "allow_pickle"})
+    asked = pairs.copy()
+    asked.attrs = {"name": "the student's training pairs", "split": "train"}
+    said = lexnb.diagnose(params.teacher, asked, threshold=0, **running).examples
+    columns = [f"p{i}" for i in range(len(labels))]
+    if not set(columns) <= set(said):
+        raise lexnb.LexnbError(f"The teacher must have an output for each of {', '.join(labels)}.")
+
+    def loss(batch):
+        return -(batch.targets * batch.logits.log_softmax(-1)).sum(-1)
+
+    name = f"distilled from {Path(params.teacher).name}"
+    return {"hook": lexnb.Hook(name, loss, targets=(1000 * said[columns]).round() / 1000)}  # as they are recorded
+
+
+# %% [markdown]
+# ## A product of experts
+#
+# In training, the model's probabilities are multiplied by those of a fixed expert that knows only overlap. A pair that
+# overlap already explains then has little loss left to give, and a counter-example has more. The model is scored
+# alone.
+
+
+# %%
+def product_of_experts():
+    expert = pd.DataFrame(lexnb.overlap_only(pairs)(list(zip(pairs.text_a, pairs.text_b, strict=True))))
+    if "non-entailment" in expert:  # the training data has two labels, and the model three
+        expert["neutral"] = expert["contradiction"] = expert["non-entailment"] / 2
+
+    def loss(batch):
+        return surprise(batch.logits + batch.targets.log(), batch.gold)
+
+    return {"hook": lexnb.Hook("product of experts", loss, targets=expert[labels])}
+
+
+# %% [markdown]
+# ## Train both
+#
+# A run that is complete is read back at once. A hook's code and data are part of its run's identity, so if you edit
+# one above, it trains again.
+
+# %%
+remedies = {"dose": with_a_dose} | {made.__name__: made for made in (multi_task, distillation, product_of_experts)}
+runs = {params.remedy: lexnb.finetune(**params.plain() | remedies[params.remedy]())}
+runs = {"plain": lexnb.finetune(**params.plain())} | runs
+
+# %% [markdown]
+# ## Did it help?
+#
+# A remedy that works raises the inconsistent line, and lowers neither of the others. If the consistent line falls
+# as far as that one rises, the model has only changed its favourite answer.
+
+# %%
+results = pd.concat(map(lexnb.results, runs.values()), ignore_index=True)
+figures.accuracies_over_time(results)
+
+# %%
+tables.summary(results[results.stage == params.epochs])
+
+# %% [markdown]
+# This interval is over pairs. It compares these two models, and not the two recipes: for that, run several seeds, and
+# give `lexnb.compare` a list of reports for each.
+
+# %%
+lexnb.compare({name: run.report() for name, run in runs.items()})
