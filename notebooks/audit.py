@@ -35,7 +35,12 @@ precision = "auto"
 allow_pickle = False
 
 # %%
+from contextlib import suppress
+
+import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 import lexnb
 from lexnb import figures, tables
@@ -85,55 +90,65 @@ print("Recorded in", audit.save(params.out))
 # %% [markdown]
 # ## How far does a model get without the whole pair?
 #
-# If no dev set was given, we hold one out. Pairs that share a text stay together, or a model could remember it.
+# If no dev set was given, we hold out a fifth. Pairs that are linked by a shared text stay together, or a model could
+# remember that text.
 
 # %%
 if params.dev:
     train, held_out = pairs, params.dev.load(kind.name)
 else:
-    shared = pairs[kind.context[-1] if kind.context else ["text_a", "text_b"][1 - kind.claim]]
-    chosen = shared.isin(shared.drop_duplicates().sample(frac=0.2, random_state=0))
+    texts = pd.factorize(pd.concat([pairs.text_a, pairs.text_b]))[0].reshape(2, -1)
+    links = coo_array((np.ones(len(pairs)), texts), shape=(texts.max() + 1,) * 2)
+    group = pd.Series(connected_components(links, directed=False)[1][texts[0]])
+    sizes = group.value_counts(sort=False).sample(frac=1, random_state=0)
+    sizes = sizes[sizes <= len(pairs) / 5]
+    chosen = group.isin(sizes.index[sizes.cumsum() <= len(pairs) / 5])
     train, held_out = pairs[~chosen], pairs[chosen]
     held_out.attrs = {"name": f"{pairs.attrs['name']}/held out", "task": kind.name}
+if held_out.empty:
+    print("The pairs are too few, or share too many texts, to hold any out. For the baselines, give a dev set.")
 train = lexnb.load(train, limit=params.limit)
-probing = params.diagnostic or {"nli": "hans_all", "choice": None}.get(kind.name, "probes")
-recipe = params.model_dump(include={"epochs", "seed", "learning_rate", "out", "device", "precision", "allow_pickle"})
-recipe |= {"task": kind.name, "train": train, "probe_at": [], "save_model": False}
-runs, reports = {}, {}
+probing = (spec := params.probing(kind.name)) and spec.load(kind.name)
+scored_on = {data.attrs["name"]: data for data in (held_out, probing) if data is not None}
+accuracy, report = {}, None
 
 # %% [markdown]
-# One run reads everything, and the others are kept from part of it. Whatever they score above the commonest label
+# The first two baselines read no words at all. One knows nothing, and the other knows how much the texts overlap.
+
+# %%
+accuracy["nothing: the commonest label"] = 100 * held_out.label.eq(train.label.mode()[0]).mean()
+if kind.has_heur:
+    baseline, name = lexnb.overlap_only(train), f"overlap only, from {len(train):,} {pairs.attrs['name']}"
+    if len(held_out):
+        said = pd.DataFrame(baseline(list(zip(held_out.text_a, held_out.text_b, strict=True))), held_out.index)
+        accuracy["overlap alone"] = 100 * kind.correct(held_out.label, said.idxmax(axis=1)).mean()
+        with suppress(lexnb.LexnbError):  # a report needs high-overlap pairs of both kinds
+            lexnb.diagnose(baseline, held_out, name=name).save(params.out)
+    report = lexnb.diagnose(baseline, probing, name=name)
+    report.save(params.out)
+
+# %% [markdown]
+# Then one model reads everything, and others are kept from part of it. Whatever those score above the commonest label
 # comes from how the data was made, and not from the relation between the texts.
 
 # %%
+recipe = params.model_dump(include={"epochs", "seed", "learning_rate", "out", "device", "precision", "allow_pickle"})
+recipe |= {"task": kind.name, "train": train, "probe_at": [], "save_model": False}
 partial = [["warrant"], *([part, "warrant"] for part in kind.context)] if kind.context else [[f] for f in kind.fields]
-if params.model:
-    runs["everything"] = lexnb.finetune(params.model, evaluate=[held_out, probing] if probing else held_out, **recipe)
-    for inputs in partial:
-        runs[" and ".join(inputs)] = lexnb.finetune(params.model, inputs=inputs, evaluate=held_out, **recipe)
-accuracy = {name: run.report(held_out.attrs["name"]).accuracy for name, run in runs.items()}
-
-# %% [markdown]
-# The last two baselines read no words at all. One knows how much the texts overlap; the other knows nothing.
-
-# %%
-if kind.has_heur:
-    baseline = lexnb.overlap_only(train)
-    on_dev = lexnb.diagnose(baseline, held_out, task=kind.name, threshold=0)
-    reports["overlap only"] = lexnb.diagnose(baseline, probing, task=kind.name)
-    for report in (on_dev, reports["overlap only"]):
-        report.save(params.out, model=f"overlap only, from {len(train):,} {pairs.attrs['name']}")
-    accuracy["overlap alone"] = on_dev.accuracy
-accuracy["nothing: the commonest label"] = 100 * held_out.label.eq(train.label.mode()[0]).mean()
+if params.model and len(held_out):
+    runs = {
+        " and ".join(part): lexnb.finetune(params.model, inputs=part, evaluate=held_out, **recipe) for part in partial
+    }
+    runs["everything"] = lexnb.finetune(params.model, evaluate=list(scored_on.values()), **recipe)
+    accuracy |= {reads: run.report(held_out.attrs["name"]).accuracy for reads, run in runs.items()}
+    report = runs["everything"].report(probing.attrs["name"]) if kind.has_heur else None
 tables.Table(pd.Series(accuracy, name=f"accuracy on {len(held_out):,} pairs").rename_axis("reads").reset_index())
 
 # %% [markdown]
 # ## Does a model take the shortcut?
 #
-# This is the model that read everything (or, with no model, the overlap-only baseline) on the diagnostic set, by
-# heuristic and subcase. A HEUR near 100 means that it answers by the shortcut alone. It is one seed.
+# This is the model that read everything (or, with none, the overlap-only baseline) on the diagnostic set, by heuristic
+# and subcase. A HEUR near 100 means that it answers by the shortcut alone. It is one seed.
 
 # %%
-if runs and probing:
-    reports["model"] = runs["everything"].report()
-tables.by_subcase([*reports.values()][-1]) if reports else None
+report and tables.by_subcase(report)

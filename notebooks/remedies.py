@@ -104,7 +104,8 @@ def surprise(logits, gold):
 
 # %%
 def with_a_dose():
-    return {"train": [*params.train, params.added.model_copy(update={"limit": params.dose})]}
+    more = params.added.model_copy(update={"limit": params.dose})
+    return {"train": [*params.train, more]} if params.dose else {}
 
 
 # %% [markdown]
@@ -138,10 +139,10 @@ def multi_task():
 
 # %%
 def distillation():
-    running = params.model_dump(include={"task", "out", "device", "precision", "allow_pickle"})
+    running = params.model_dump(include={"task", "threshold", "out", "device", "precision", "allow_pickle"})
     asked = pairs.copy()
     asked.attrs = {"name": "the student's training pairs", "split": "train"}
-    said = lexnb.diagnose(params.teacher, asked, threshold=0, **running).examples
+    said = lexnb.diagnose(params.teacher, asked, **running).examples
     columns = [f"p{i}" for i in range(len(labels))]
     if not set(columns) <= set(said):
         raise lexnb.LexnbError(f"The teacher must have an output for each of {', '.join(labels)}.")
@@ -150,7 +151,9 @@ def distillation():
         return -(batch.targets * batch.logits.log_softmax(-1)).sum(-1)
 
     name = f"distilled from {Path(params.teacher).name}"
-    return {"hook": lexnb.Hook(name, loss, targets=(1000 * said[columns]).round() / 1000)}  # as they are recorded
+    return {
+        "hook": lexnb.Hook(name, loss, targets=(1000 * said[columns].astype(float)).round() / 1000)
+    }  # as they are recorded
 
 
 # %% [markdown]
@@ -191,7 +194,7 @@ runs = {"plain": lexnb.finetune(**params.plain())} | runs
 # as far as that one rises, the model has only changed its favourite answer.
 
 # %%
-results = pd.concat(map(lexnb.results, runs.values()), ignore_index=True)
+results = pd.concat(map(lexnb.results, runs.values()), ignore_index=True).drop_duplicates()
 figures.accuracies_over_time(results)
 
 # %%

@@ -130,3 +130,10 @@ def test_the_cue_not_matches_the_reference(real):
     cues = lexnb.audit(pairs.drop(columns="id"), task="choice").cues.set_index("cue")
     assert cues.loc[["not", NEGATION], ["productivity", "coverage"]].round().values.tolist() == [[66, 35], [67, 62]]
     assert set(lexnb.audit("arct_adversarial", "test").cues.productivity) == {50}
+
+
+def test_a_users_columns_are_not_taken_for_a_models(tmp_path):
+    audit = lexnb.audit(NLI.assign(confidence="high", start="2020-01-01", f1="x", answers="none"))
+    assert set(audit.report().examples.data_confidence) == {"high"}
+    assert "subsequence" in lexnb.explore(audit.report()).html()
+    assert lexnb.runs(audit.save(tmp_path))[0].scores().confidence.isna().all()

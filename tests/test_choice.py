@@ -52,7 +52,7 @@ def test_the_explorer_shows_the_argument_and_no_heur(cued, page, tmp_path):
     assert ("HEUR" in page.locator(".lx").inner_text(), page.errors) == (False, [])
 
 
-@pytest.mark.parametrize("kind", ["bert", "xlnet"])
+@pytest.mark.parametrize("kind", ["bert", "xlnet", "gpt2"])
 @pytest.mark.parametrize(
     ("inputs", "context"),
     [
@@ -65,6 +65,8 @@ def test_the_explorer_shows_the_argument_and_no_heur(cued, page, tmp_path):
 def test_each_warrant_is_scored_alone_after_its_context(kind, inputs, context, tokenizer):
     model = random_model(kind, "SequenceClassification", tokenizer, num_labels=1).eval()
     model.config.lexnb_inputs = inputs
+    if kind == "gpt2":
+        model.config.pad_token_id = None
     pairs, head = lexnb.load(arguments("kites")), Chooser(model, tokenizer, CHOICE, "float32", None, 0)
     with torch.no_grad():
         expected = [

@@ -1,5 +1,7 @@
 """A user's loss, head and second task in `finetune`."""
 
+import importlib
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,7 @@ from support import SMALL, TINY, random_model, saved
 
 import lexnb
 from lexnb import Hook, LexnbError
+from lexnb.data.tasks import NLI
 from lexnb.models.training import Trainer
 
 
@@ -99,3 +102,14 @@ def test_other_code_values_or_targets_are_another_run():
 def test_a_bad_hook_is_refused(hook, task, cause, tmp_path):
     with pytest.raises(LexnbError, match=cause):
         lexnb.finetune(TINY, task, hook=hook, out=tmp_path, **SMALL)
+
+
+def test_an_edit_to_an_imported_helper_is_another_run(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "my_losses.py").write_bytes(b"from my_helpers import scale\ndef loss(batch): return scale(batch)")
+    (tmp_path / "my_helpers.py").write_bytes(b"def scale(batch): return 2")
+    hook = Hook("mine", importlib.import_module("my_losses").loss)
+    before = hook.describe(NLI, 0)
+    assert hook.describe(NLI, 0) == before
+    (tmp_path / "my_helpers.py").write_bytes(b"def scale(batch): return 3")
+    assert hook.describe(NLI, 0) != before

@@ -11,6 +11,7 @@ from lexnb.data.tasks import Task
 from lexnb.store.runs import PER_MILLE, SCHEMAS
 
 NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+RESERVED = [*PER_MILLE, "confidence", "start", "end", "answer", "exact_match", "f1"]  # what only a model may fill
 
 
 def _answer_words(text: str) -> list[str]:
@@ -37,6 +38,7 @@ def _answers(examples: pd.DataFrame) -> list[str]:
 def mark(pairs: pd.DataFrame, predicted: pd.DataFrame) -> pd.DataFrame:
     """The pairs with their predictions and `correct`; for spans, exact match and F1 too."""
     task = task_of(pairs)
+    pairs = pairs.rename(columns={name: f"data_{name}" for name in RESERVED})
     examples = pairs.assign(**{column: predicted[column].array for column in predicted})
     examples["correct"] = task.correct(examples.label, examples.prediction)
     if task.head == "span":

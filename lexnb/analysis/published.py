@@ -9,7 +9,10 @@ from lexnb.paths import ROOT
 
 
 def published(name: str) -> pd.DataFrame:
-    """`heur` (tables 1, 7 and 8), `perplexity` (tables 2 and 6), `models` (table 4) or `datasets` (table 5)."""
+    """`heur` (tables 1, 7 and 8), `perplexity` (tables 2 and 6), `models` (table 4) or `datasets` (table 5).
+
+    From other papers: `arct` and `arct_not` (Niven and Kao), and `mnli_cases` (McCoy et al.).
+    """
     return pd.read_csv(ROOT / "book" / "published" / f"{name}.csv", encoding="utf-8")
 
 

@@ -20,6 +20,7 @@ from lexnb.entry.cluster import connect
 from lexnb.entry.execute import BUSY, DIED, DONE, Errand, Job, attempt, explain
 from lexnb.entry.status import doing
 from lexnb.errors import LexnbError
+from lexnb.paths import ROOT
 from lexnb.progress import SECONDS_BETWEEN_LINES, watched
 from lexnb.store import hub
 from lexnb.store.runs import Plan, write_json
@@ -62,8 +63,8 @@ def check(study: Study) -> Checked:
     def plan(entry: Entry) -> Plan | Errand:
         if entry.notebook not in ERRANDS:
             return PREPARE[entry.notebook](entry.params, load).plan
-        for need in filter(None, entry.params.needs()):
-            load(*need) if isinstance(need, tuple) else hub.resolve(need, entry.params.allow_pickle)
+        for model in entry.params.needs(load):
+            hub.resolve(model, entry.params.allow_pickle)
         return Errand(entry.errand_folder)
 
     checked = Checked([], {})
@@ -78,7 +79,8 @@ def check(study: Study) -> Checked:
 
 def _job(study: Study, notebook: str, values: dict[str, Any]) -> Job:
     env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
-    return Job(study.notebooks / f"{notebook}.ipynb", values, Path.cwd(), env)
+    own, shipped = (folder / f"{notebook}.ipynb" for folder in (study.notebooks, ROOT / "notebooks"))
+    return Job(own if own.is_file() else shipped, values, Path.cwd(), env)
 
 
 def _schedule(study: Study, pending: list[tuple[Entry, Plan | Errand]], scheduler: str | None) -> dict[int, str]:

@@ -44,6 +44,9 @@ class Head(ABC):
         self.max_length = min(max_length or task.max_length, token_limit(model.config, tokenizer))
         self.fast = fast.supports(model)
         self.budget = Budget(model.device)
+        self.unbatchable = getattr(model.config, "pad_token_id", None) is None and not self.fast
+        # A model that was trained on part of its input says so in its config, and is never shown the rest.
+        self.inputs = getattr(model.config, "lexnb_inputs", None)
         self.rescored = 0
 
     @abstractmethod
@@ -62,9 +65,8 @@ class Head(ABC):
 
     def pieces(self, encoded: Encoded, rows: np.ndarray) -> list[np.ndarray]:
         """Rows that come longest first, in the groups that go through the model together."""
-        unbatchable = getattr(self.model.config, "pad_token_id", None) is None and not self.fast
         slack = 1 if self.fast else 0.3 if self.model.training else 0
-        return pieces(rows, encoded.tokens.lengths, 1 if unbatchable else self.budget.tokens, slack)
+        return pieces(rows, encoded.tokens.lengths, 1 if self.unbatchable else self.budget.tokens, slack)
 
     def _score_pairs(self, encoded: Encoded, pairs: np.ndarray, precision: str) -> np.ndarray:
         rows = encoded.tokens.in_order(np.flatnonzero(np.isin(encoded.owner, pairs)))
@@ -102,8 +104,7 @@ class Classifier(Head):
     auto = "SequenceClassification"
 
     def _shown(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        """A model that was trained on part of its input says so in its config, and is never shown the rest."""
-        return pairs.assign(**dict.fromkeys(self.task.hidden(getattr(self.model.config, "lexnb_inputs", None)), ""))
+        return pairs.assign(**dict.fromkeys(self.task.hidden(self.inputs), ""))
 
     def encode(self, pairs: pd.DataFrame) -> Encoded:
         pairs, parts, truncated = self._shown(pairs), [], 0
@@ -151,4 +152,5 @@ class Chooser(Classifier):
         assert encoded.rivals is not None
         both = Tokens.join([encoded.tokens.take(rows), encoded.rivals.take(rows)])
         order = both.in_order(np.arange(len(both)))
-        return self._logits(both.take(order))[np.argsort(order)].view(2, -1).T
+        scores = [self._logits(both.take(part)) for part in np.split(order, len(order) if self.unbatchable else 1)]
+        return torch.cat(scores)[np.argsort(order)].view(2, -1).T

@@ -58,6 +58,7 @@ class HookedTrainer(Trainer):
         self.gold = [encoded.targets[:, _task_order(head)]]
         if hook.extra is not None:  # its rows follow the task's own
             reader = Classifier(head.model, head.tokenizer, task_of(hook.extra), head.precision, head.max_length, 0)
+            reader.inputs = None
             extra = reader.encode(hook.extra)
             self.gold.append(extra.targets)
             tokens, truncated = Tokens.join([encoded.tokens, extra.tokens]), encoded.truncated + extra.truncated

@@ -47,6 +47,6 @@ def for_scoring(model: Any, tokenizer: Any, task: Task, params: Diagnose) -> tup
         raise LexnbError(f"The model is a {saved[0]}, and {task.name} needs a head for {kind.auto}. Check task=.")
     head = kind(model, tokenizer, task, params.precision, params.max_length, params.stride)
     notes, easy = name_outputs(head, params.labels) if kind is Classifier else ([], pd.Series(dtype="str"))
-    if inputs := getattr(model.config, "lexnb_inputs", None):
-        notes.append(f"The model was trained on the {' and '.join(inputs)} only, and was shown no more.")
+    if head.inputs:
+        notes.append(f"The model was trained on the {' and '.join(head.inputs)} only, and was shown no more.")
     return head, notes, easy

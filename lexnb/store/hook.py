@@ -1,11 +1,16 @@
 """A user's change to fine-tuning, and what identifies it."""
 
 import hashlib
+import inspect
+import io
+import sysconfig
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from pickle import PicklingError
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 
@@ -13,6 +18,32 @@ from lexnb.data.groups import describe
 from lexnb.data.pairs import load, task_of
 from lexnb.data.tasks import Task
 from lexnb.errors import LexnbError
+from lexnb.paths import PACKAGE
+
+
+def _own_modules(code: Any) -> list[Any]:
+    """The source and constants of the user's modules that `code` reaches. A pickle has only their names."""
+    reached: list[Any] = []
+
+    class Noting(cloudpickle.Pickler):
+        def reducer_override(self, value: Any) -> Any:
+            reached.append(value)
+            return super().reducer_override(value)
+
+    Noting(io.BytesIO()).dump(code)
+    found, installed = {}, (PACKAGE, sysconfig.get_path("stdlib"))
+    while reached:
+        module = inspect.getmodule(reached.pop())
+        if module and module.__name__ not in (*found, "__main__") and (file := getattr(module, "__file__", None)):
+            path = Path(file)
+            if not {"site-packages", "dist-packages"} & set(path.parts) and not any(
+                map(path.is_relative_to, installed)
+            ):
+                names = {name: value for name, value in vars(module).items() if not name.startswith("__")}
+                constants = {name: value for name, value in names.items() if isinstance(value, int | float | str)}
+                found[module.__name__] = path.read_bytes(), constants
+                reached += names.values()
+    return sorted(found.items())
 
 
 @dataclass
@@ -51,6 +82,6 @@ class Hook:
                 raise LexnbError(f"The hook's targets need a row for each of {rows:,} training pairs, with no gaps.")
             about["targets"] = hashlib.sha256(self.targets.tobytes()).hexdigest()[:16]
         try:
-            return about | {"code": Hasher.hash([self.loss, self.head])}
+            return about | {"code": Hasher.hash([self.loss, self.head, _own_modules([self.loss, self.head])])}
         except (TypeError, PicklingError) as error:
             raise LexnbError(f"The hook uses something that cannot be hashed to identify its run: {error}.") from None

@@ -1,6 +1,7 @@
 """Each notebook's parameters. Notebooks, studies and the public functions all validate with these classes."""
 
 import ast
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -77,7 +78,7 @@ class Remedies(Finetune):
     probe_at: Annotated[list[Annotated[float, Field(gt=0)]], Listed] = []
     save_model: bool = False
     remedy: Literal["dose", "multi_task", "distillation", "product_of_experts"] = "dose"
-    dose: Count = 100
+    dose: Annotated[int, Field(ge=0)] = 100
     added: Data = Data(data="hans", where={"subcase": SEEN})
     auxiliary: Data = Data(data="paws_wiki", split="validation", limit=1000)
     teacher: Text = "FacebookAI/roberta-large-mnli"
@@ -86,12 +87,15 @@ class Remedies(Finetune):
         """The arguments of `lexnb.finetune` for the run with no remedy."""
         return {name: getattr(self, name) for name in Finetune.model_fields}
 
-    def needs(self) -> list[Any]:
-        """What a study fetches first: models, and data sets with their task and split."""
-        own = {"dose": (self.added, self.task, "train"), "multi_task": (self.auxiliary, None, "train")}
-        sets = [(data, self.task, "train") for data in self.train or []]
-        sets += [(data, self.task, "validation") for data in self.evaluate or []]
-        return [self.model, *sets, (own | {"distillation": self.teacher}).get(self.remedy)]
+    def needs(self, load: Callable[..., Any]) -> list[str]:
+        """Load the data that the notebook will, so that a study fetches it first. Returns the models to fetch."""
+        for data in [*(self.train or []), *[self.added] * (self.remedy == "dose")]:
+            load(data, self.task, "train")
+        for data in self.evaluate or []:
+            load(data, self.task, "validation")
+        if self.remedy == "multi_task":
+            load(self.auxiliary, None, "train")
+        return [self.model, *[self.teacher] * (self.remedy == "distillation")]
 
 
 class Audit(Running):
@@ -106,9 +110,16 @@ class Audit(Running):
     seed: Seed = 1
     learning_rate: Rate = 3e-4
 
-    def needs(self) -> list[Any]:
-        scored = [(data, self.task, "validation") for data in (self.dev, self.diagnostic) if data]
-        return [self.model, (self.data, self.task, self.split), *scored]
+    def probing(self, task: str) -> Data | None:
+        """The diagnostic set. For NLI it is by default the whole of HANS, which has all three heuristics."""
+        default = "hans_all" if get_task(task).diagnostic == "hans" else "probes"
+        return (self.diagnostic or Data(data=default)) if get_task(task).has_heur else None
+
+    def needs(self, load: Callable[..., Any]) -> list[str]:
+        task = load(self.data, self.task, self.split).attrs["task"]
+        for data in filter(None, (self.dev, self.probing(task))):
+            load(data, task, "validation")
+        return [self.model] if self.model else []
 
 
 class Diagnose(Running):

@@ -54,6 +54,7 @@ def _data_set(reports: Sequence[Report]) -> dict[str, Any]:
     first, task = reports[0], get_task(reports[0].task)
     pairs, labels = first.examples, list(dict.fromkeys([*task.labels, task.other]))
     where, texts = pd.factorize(pd.concat([pairs.get(name, pairs.id) for name in ("text_a", "text_b")]))
+    answers = pairs.get("answers", []) if task.probes == "questions" else []
     return {
         "name": first.data["name"],
         "task": task.name,
@@ -67,7 +68,7 @@ def _data_set(reports: Sequence[Report]) -> dict[str, Any]:
         "a": where[: len(pairs)].tolist(),
         "b": where[len(pairs) :].tolist(),
         "overlap": _values(pairs.overlap.round(4)),
-        "gold": [[a["answer_start"][0], a["text"][0]] if a["text"] else None for a in pairs.get("answers", [])],
+        "gold": [[a["answer_start"][0], a["text"][0]] if a["text"] else None for a in answers],
         "scorings": [_scoring(report, pairs.id, labels) for report in reports],
     } | {name: _values(pairs[name]) for name in ("id", "label", "consistent", "subcase") if name in pairs}
 
