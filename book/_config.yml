@@ -10,7 +10,7 @@ execute:
 parse:
   myst_enable_extensions: [colon_fence, dollarmath]
 html:
-  use_multitoc_numbering: false
+  use_multitoc_numbering: true
 sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions: {mathml: _ext}

@@ -13,6 +13,13 @@ parts:
       - file: perplexity
       - file: limits
       - file: replication
+  - caption: Past the paper
+    numbered: 1
+    chapters:
+      - file: audit
+      - file: arct
+      - file: remedies
+      - file: encoders
   - caption: Teaching
     chapters:
       - file: instructors
@@ -22,6 +29,7 @@ parts:
       - file: manual/quick_start
       - file: manual/your_model
       - file: manual/your_data
+      - file: manual/shortcuts
       - file: manual/explorers
       - file: manual/parameters
       - file: manual/clusters

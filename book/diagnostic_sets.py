@@ -94,7 +94,8 @@ bert
 
 # %%
 results = lexnb.results(lexnb.recorded())
-tables.summary(results.query("kind == 'diagnose'")).drop(columns=["Task", "Seeds"])
+public = results.query("kind == 'diagnose' and source.notna()")
+tables.summary(public).drop(columns=["Task", "Seeds"])
 
 # %% [markdown]
 # ## Do the probes track HANS?

@@ -43,6 +43,7 @@ figures.time_figure(
 # ## Three ways in
 #
 # **Read.** Start with [the heuristic](heuristic.ipynb), or go straight to [Does it replicate?](replication.ipynb)
+# Then go past the paper, to [where the shortcut comes from](audit.ipynb) and [what helps](remedies.ipynb).
 # Every chapter downloads as a notebook, and there is a [90-minute lab](instructors.md) for teaching.
 #
 # **Test your model.** [One call](manual/your_model.md) gives a report, and a second opens its errors.

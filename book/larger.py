@@ -93,9 +93,9 @@ Markdown(
 
 # %%
 recorded = lexnb.results(lexnb.recorded())
-laptop = recorded[
-    recorded.trained_on.str.startswith("3,000 mnli") & (recorded.stage == 6)
-]
+laptop = recorded.query(
+    "trained_on in ['3,000 mnli', '3,000 mnli + 100 hans'] and stage == 6"
+)
 tables.summary(laptop).drop(columns=["Task", "Epoch"])
 
 # %% tags=["remove-input"]
@@ -119,7 +119,7 @@ Markdown(
 # %% [markdown]
 # Read the *Dev* column first. A model that is near chance on three labels has not learnt the task, and its HEUR says
 # little about size. Then compare seen with unseen subcases: only the unseen ones show that a model has learnt
-# something about word order, and not only two templates.
+# something about word order, and not only two templates. [Remedies](remedies.ipynb) varies how many pairs are added.
 #
 # ## Summary
 #

@@ -46,7 +46,7 @@ tables.beside_paper(study, 7)
 
 # %%
 recorded = lexnb.results(lexnb.recorded())
-small = recorded.trained_on.str.startswith("3,000 mnli")
+small = recorded.trained_on.isin(["3,000 mnli", "3,000 mnli + 100 hans"])
 figures.accuracies_over_time(
     recorded[~small & recorded.data.isin(["hans", "paws_qqp", "alsqa"])]
 )

@@ -13,7 +13,7 @@
 # - A comparison counts only if both models are **well above chance on the dev set**: at least 50 on NLI's three
 #   labels, and 60 on the other tasks' two.
 # - The [laptop-scale runs](larger.ipynb), which are not the paper's protocol, count only on the HANS subcases that
-#   were not added to their training data, and on `probes`.
+#   were not added to their training data, and on `probes`. Every [dose](remedies.ipynb) counts; other remedies do not.
 # - A change in HEUR of under 5 points is no change. A claim is *supported* if HEUR falls in every comparison, *not
 #   supported* if it falls in none, and otherwise *mixed*.
 
@@ -28,7 +28,9 @@ import lexnb
 from lexnb import tables
 
 folder = os.environ.get("LEXNB_RESULTS") or lexnb.recorded()
-ours = tables.over_seeds(lexnb.results(folder).query("kind == 'finetune'"))
+ours = tables.over_seeds(
+    lexnb.results(folder).query("kind == 'finetune' and variant == ''")
+)
 ours = ours[~ours.trained_on.str.contains("probes") & (ours.data != "hans_seen")]
 ours = ours[ours.dev >= np.where(ours.task == "nli", 50, 60)].assign(
     model=lambda t: t.model.map(tables.paper_name)
@@ -255,7 +257,7 @@ found = {
 names = ["BERT base, as a pair", "BERT base, joined"]
 lexnb.compare({name: found[name] for name in names}).drop(
     columns=["lowest", "highest"]
-) if found else tables.Table()
+) if names[0] in found else tables.Table()
 
 # %% [markdown]
 # ## Exercises
