@@ -93,7 +93,7 @@ figure
 # order $z$, and predicts each token from those that come earlier in it. The words stay in their places; only attention
 # is restricted.
 #
-# $$\log p(x) = \sum_t \log p(x_{z_t} \mid x_{z_1}, \ldots, x_{z_{t-1}})$$
+# $$\log\, p(x) = \sum_t \log\, p(x_{z_t} \mid x_{z_1}, \ldots, x_{z_{t-1}})$$
 #
 # To predict a token, its position must not see it. To help predict later tokens, it must. So each position has two
 # states. The **query stream** sees the earlier tokens, and the **content stream** sees those and its own.

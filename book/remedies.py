@@ -28,7 +28,7 @@ results = results[
     & results.data.isin(["hans_unseen", "probes"])
     & (results.stage >= 1)
 ].assign(
-    dose=lambda t: t.trained_on.str.extract(r"\+ (\d+)")[0].fillna(0).astype(int)
+    dose=lambda t: t.trained_on.str.extract(r"\+ (\d+)")[0].fillna("0").astype(int)
 )
 plain = results.query("variant == '' and dose == 0")
 results = results.merge(plain[["model", "seed"]].drop_duplicates())  # equal seeds
@@ -59,7 +59,7 @@ for column, (model, runs) in enumerate(doses.groupby("model")):
             lw=0,
         )
         axes[column + 2].plot(line.stage, line.dev, **style)
-    seeds = runs.seeds.min()
+    seeds = int(runs.seeds.min())
     axes[column].set_title(f"{model}, {seeds} seed{'s' * (seeds > 1)}")
     axes[column + 2].set_xlabel("Epoch")
 axes[0].set_ylabel("HEUR on unseen subcases")
@@ -91,9 +91,10 @@ Markdown(
 )
 
 # %% [markdown]
-# Read the lower panels before you credit size. A model that is near chance on the dev set has not learnt the task at
-# all, so it would fail on a rare group whatever the paper's explanation is worth. The two models also differ in their
-# pretraining, and not only in size.
+# Read HEUR with the balanced accuracy: a small dose can close the gap just by making the model unsure of every pair
+# that overlaps. And read the lower panels before you credit size. A model that is near chance on the dev set has not
+# learnt the task at all, so it would fail on a rare group whatever the paper's explanation is worth. The two models
+# also differ in their pretraining, and not only in size.
 #
 # ## Three remedies that need no counter-examples
 #
@@ -124,7 +125,7 @@ Markdown(
 # **A product of experts.** In training, the model's probabilities $p$ are multiplied by those of the
 # [overlap-only model](audit.ipynb), $b$. The model is scored alone.
 #
-# $$\hat p = \mathrm{softmax}(\log p + \log b)$$
+# $$\hat p = \mathrm{softmax}(\log\, p + \log\, b)$$
 #
 # To see what that does, take a model that is undecided, and an expert that is 90% sure of entailment. The pull of a
 # pair on the model is one minus the probability of its label.
@@ -168,18 +169,16 @@ final = medians.query("stage == 6").sort_values("data", kind="stable")
 tables.Table(final[["remedy", "data", *shown]])
 
 # %% tags=["remove-input"]
-hans = final.query("data == 'hans_unseen'").set_index("remedy")
-changes = (
-    hans[["heur", "balanced", "dev"]]
-    - hans.loc["plain", ["heur", "balanced", "dev"]]
-)
+scores = final.set_index(["remedy", "data"])[["heur", "balanced", "dev"]]
+changes = scores.drop("plain", level="remedy").sub(scores.loc["plain"], level="data").unstack()
 Markdown(
-    "Against the plain run, on HANS:\n\n"
+    "The change from the plain run, on HANS and then on `probes`:\n\n"
     + "\n".join(
-        f"- {name}: HEUR {row.heur:+z.1f}, balanced accuracy {row.balanced:+z.1f}, dev accuracy {row.dev:+z.1f}"
-        for name, row in changes.drop("plain").iterrows()
+        f"- {name}: HEUR {row.heur.hans_unseen:+z.1f} and {row.heur.probes:+z.1f}; balanced accuracy "
+        f"{row.balanced.hans_unseen:+z.1f} and {row.balanced.probes:+z.1f}; dev accuracy {row.dev.probes:+z.1f}"
+        for name, row in changes.iterrows()
     )
-    + f"\n\n**Seeds for each: {hans.seeds.min()}.** [Seeds alone can move HEUR by tens of points](limits.ipynb), so "
+    + f"\n\n**Seeds for each: {final.seeds.min()}.** [Seeds alone can move HEUR by tens of points](limits.ipynb), so "
     "these are first looks, and no ranking. `lexnb run remedies -p seed [1,2,3]` adds more."
 )
 

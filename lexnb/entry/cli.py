@@ -58,7 +58,7 @@ def _init(folder: str) -> None:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(path, target)
     print(
-        f"Copied {', '.join(wanted.values())} into {expand(folder)}."
+        f"Copied {', '.join(wanted.values())} into {expand(folder).resolve()}."
         + f" Kept {kept} files that were there." * bool(kept)
     )
     print("From that folder: lexnb run quickstart")
