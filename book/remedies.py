@@ -170,7 +170,16 @@ tables.Table(final[["remedy", "data", *shown]])
 
 # %% tags=["remove-input"]
 scores = final.set_index(["remedy", "data"])[["heur", "balanced", "dev"]]
-changes = scores.drop("plain", level="remedy").sub(scores.loc["plain"], level="data").unstack()
+changes = (
+    scores.drop("plain", level="remedy")
+    .sub(scores.loc["plain"], level="data")
+    .unstack()
+)
+remedied = final.query("remedy != 'plain' and data == 'hans_unseen'")
+(mnli,) = [
+    run.record for run in lexnb.runs(lexnb.recorded(), kind="audit", model="mnli")
+]
+rate = mnli["cases"][1]["contradicting"] / mnli["data"]["size"]
 Markdown(
     "The change from the plain run, on HANS and then on `probes`:\n\n"
     + "\n".join(
@@ -178,6 +187,9 @@ Markdown(
         f"{row.balanced.hans_unseen:+z.1f} and {row.balanced.probes:+z.1f}; dev accuracy {row.dev.probes:+z.1f}"
         for name, row in changes.iterrows()
     )
+    + f"\n\nOn HANS, {(remedied.reading == 'leans on overlap').sum()} of the {len(remedied)} still lean on overlap. "
+    f"They had little to work with: at MNLI's rate, these training pairs hold about {3000 * rate:.0f} counter-examples "
+    "for an expert to stress or a teacher to explain. With the whole of MNLI the result may differ."
     + f"\n\n**Seeds for each: {final.seeds.min()}.** [Seeds alone can move HEUR by tens of points](limits.ipynb), so "
     "these are first looks, and no ranking. `lexnb run remedies -p seed [1,2,3]` adds more."
 )

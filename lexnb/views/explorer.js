@@ -219,8 +219,8 @@ function render({ model, el }) {
 
   function download(rows) {
     const s = shown(), lines = rows.map((i) => [set.id[i], set.texts[set.a[i]], set.texts[set.b[i]], set.label[i], set.labels[s.prediction[i]],
-      s.answer?.[i], s.confidence[i], !!s.correct[i], set.consistent[i], set.overlap[i], set.subcase?.[i]]);
-    const head = ["id", "text_a", "text_b", "label", "prediction", "answer", "confidence", "correct", "consistent", "overlap", "subcase"];
+      s.answer?.[i], s.confidence[i], !!s.correct[i], set.consistent[i], set.overlap[i], set.subcase?.[i], ...Object.values(set.context).map((texts) => texts[i])]);
+    const head = ["id", "text_a", "text_b", "label", "prediction", "answer", "confidence", "correct", "consistent", "overlap", "subcase", ...Object.keys(set.context)];
     h("a", { download: "selection.csv", href: URL.createObjectURL(new Blob([csv([head, ...lines])], { type: "text/csv" })) }).click();
   }
 
