@@ -31,7 +31,7 @@ def _own_modules(code: Any) -> list[Any]:
             return super().reducer_override(value)
 
     Noting(io.BytesIO()).dump(code)
-    found, installed = {}, (PACKAGE, sysconfig.get_path("stdlib"))
+    found, installed = dict[str, Any](), (PACKAGE, Path(sysconfig.get_path("stdlib")))
     while reached:
         module = inspect.getmodule(reached.pop())
         if module and module.__name__ not in (*found, "__main__") and (file := getattr(module, "__file__", None)):
