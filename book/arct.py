@@ -166,6 +166,18 @@ Markdown(
 )
 
 # %% [markdown]
+# Our runs are short, so check how far each got. A loss of 0.69 is a coin's. A model that has hardly fitted its training
+# set scores low on the original test set too, and then its fall to chance on the adversarial one says little.
+
+# %% tags=["hide-input"]
+fitted = last.query("test == 'original'").sort_values(["inputs", "seed"])
+curves = [lexnb.runs(path)[0].record["curve"]["loss"] for path in fitted.run]
+fitted["final loss"] = [f"{pd.Series(curve[-10:]).mean():.2f}" for curve in curves]
+tables.Table(fitted[["inputs", "seed", "final loss", "dev", "accuracy"]]).rename(
+    columns={"accuracy": "original test"}
+)
+
+# %% [markdown]
 # ## Summary
 #
 # A score means that a model does the task only if it falls when the task is made impossible, and holds when the cues
