@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import torch
 from support import TINY, random_model, saved
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoModelForSequenceClassification, pipeline
 
 import lexnb
 from lexnb import LexnbError
@@ -90,6 +90,11 @@ def test_a_model_in_memory_keeps_its_mode_and_the_random_state(competent, tokeni
     assert torch.equal(state, torch.get_rng_state())
 
 
+def test_a_pipeline_is_its_model_and_tokenizer(competent, expected):
+    report = lexnb.diagnose(pipeline("text-classification", str(competent)), limit=60)
+    assert report.examples.prediction.equals(expected)
+
+
 def test_the_limit_comes_from_the_model_and_cuts_are_counted(competent):
     pairs = pd.DataFrame({"premise": ["owl " * 600, "owl"], "hypothesis": "owl", "label": ["entailment", "neutral"]})
     assert "1 pairs were cut to 512 tokens." in lexnb.diagnose(competent, pairs, max_length=5000).notes
@@ -102,6 +107,10 @@ def test_pickles_and_a_checkpoints_own_code_are_not_run(competent, tmp_path):
     with pytest.raises(LexnbError, match="allow_pickle"):
         lexnb.diagnose(folder, limit=20)
     assert len(lexnb.diagnose(folder, limit=20, allow_pickle=True).examples) == 20
+    variant = shutil.copyfile(competent / "model.safetensors", folder / "model.fp16.safetensors")
+    with pytest.raises(LexnbError, match=r"model\.safetensors"):  # transformers would fall back on the pickle
+        lexnb.diagnose(folder, limit=20)
+    variant.unlink()
 
     config = json.loads((folder / "config.json").read_bytes())
     own = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModelForSequenceClassification": "own.M"}}

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import lexnb
 from lexnb import LexnbError
+from lexnb.store.values import Data
 
 ROWS = [
     ['"Stop, she said; it was late.', "n/a", "entailment"],
@@ -149,6 +150,10 @@ def test_squad_json_keeps_its_passage_and_offsets(tmp_path):
         ("a.csv", b"sentence1,sentence2,label\na,b,1\n", "Pass task="),
         ("a.jsonl", JSONL.encode() + b"{oops\n", "Line 5"),
         ("a.jsonl", json.dumps({"premise": "a" * 100_001, "hypothesis": "b", "label": "neutral"}).encode(), "100,000"),
+        ("a.json", b"[]", "no rows"),
+        ("a.json", b'[{"left": "a", "right": "b"}]', "'left', 'right' hold the two texts"),
+        ("a.json", b'{"train": [], "test": []}', "one list of rows"),
+        ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:12] + b"x" * 90, "Cannot read"),
         ("a.xlsx", b"not a workbook", "well-formed"),
         ("a.docx", b"text", "format"),
     ],
@@ -181,3 +186,64 @@ def test_an_answers_offset_is_read_or_refused(start, read):
 def test_a_missing_text_is_named(capsys):
     assert len(lexnb.load(CLEAN.assign(premise=["a", None, "b", "c"]))) == 4
     assert "empty in rows '1'" in capsys.readouterr().out
+
+
+NAMED = CLEAN.assign(id=["w", "x", "y", "z"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        NAMED.to_json(orient="split"),
+        NAMED.to_json(orient="table"),
+        NAMED.set_index("id").to_json(orient="index"),
+        json.dumps({"version": 2, "examples": NAMED.to_dict("records")}),
+        json.dumps([{}, *NAMED.to_dict("records"), None]),
+    ],
+    ids=["split", "table", "by id", "under a key", "empty rows"],
+)
+def test_json_layouts(tmp_path, text):
+    pairs = lexnb.load(write(tmp_path / "a.json", text))
+    assert (rows(pairs), list(pairs.id)) == (ROWS, list(NAMED.id))
+
+
+def test_a_frames_empty_rows_and_index_levels():
+    for table in (NAMED.reindex([0, 8, 1, 2, 3, 9]), NAMED.set_index(["id", "label"])):
+        pairs = lexnb.load(table)
+        assert (rows(pairs), list(pairs.id)) == (ROWS, list(NAMED.id))
+
+
+@pytest.mark.parametrize("cell", [["The", "owl"], {"text": "The owl"}, pd.Timestamp("2020-03-01")], ids=type)
+def test_a_cell_that_is_not_text_is_refused(cell):
+    with pytest.raises(LexnbError, match="'premise' must hold text, and rows '1'"):
+        lexnb.load(CLEAN.assign(premise=["a", cell, "b", "c"]))
+
+
+def test_a_folder_is_called_a_folder(tmp_path):
+    with pytest.raises(LexnbError, match="is a folder"):
+        lexnb.load(tmp_path)
+
+
+def test_a_split_that_is_asked_for_comes_from_the_split_column():
+    table = NAMED.assign(Split=["train", "test", "train", "dev"])
+    assert list(lexnb.load(table, "train").id) == ["w", "y"]
+    assert list(Data(data=table, split="test").load("nli", "train").id) == ["x"]
+    assert len(Data(data=table).load("nli", "train")) == len(lexnb.load(table)) == 4
+    with pytest.raises(LexnbError, match="The choices are: train, test, dev"):
+        lexnb.load(table, "validation")
+
+
+QUESTIONS = pd.DataFrame({"question": ["Who was seen?", "Why?"], "context": "An owl saw the owl."})
+
+
+def test_an_answers_own_offset_is_kept(tmp_path):
+    QUESTIONS.assign(answer_text=["owl", None], answer_start=[15, None]).to_csv(tmp_path / "a.csv")
+    assert [found["answer_start"] for found in lexnb.load(tmp_path / "a.csv").answers] == [[15], []]
+
+
+def test_is_impossible_outranks_a_plausible_answer():
+    table = QUESTIONS.assign(is_impossible=[False, True])
+    for source in (table, table.assign(answer="owl")):
+        assert list(lexnb.load(source).label) == ["answerable", "unanswerable"]
+    with pytest.raises(LexnbError, match="rows '1' the label and the answers disagree"):
+        lexnb.load(table.assign(answer="owl"), task="span")

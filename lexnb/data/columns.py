@@ -1,13 +1,14 @@
 """Give a table the columns that lexnb works with: id, text_a, text_b and label."""
 
 import ast
-import json
 import re
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any
 
 import pandas as pd
 
+from lexnb.data.answers import to_answers
 from lexnb.data.tasks import Task, plain
 from lexnb.errors import LexnbError, some, unknown
 
@@ -25,6 +26,8 @@ TEXTS = [
 ]
 LABELS = ["gold_label", "label", "is_duplicate", "labels", "gold", "answerable", "correctLabelW0orW1"]
 IDS = ["pairID", "id", "idx", "pair_id", "uid", "index"]
+QUESTIONS = {"answers": ["answers", "answer", "answer_text"]}
+QUESTIONS |= {name: [name] for name in ("answer_start", "is_impossible")}
 SLICES = ["heuristic", "subcase", "template"]
 NO_LABEL = {"", "-", "-1"}
 BYTES_LITERAL = re.compile(r"""b'.*'|b".*\"""")
@@ -78,29 +81,14 @@ def to_labels(values: pd.Series, task: Task, mapping: Mapping[Any, str] | Sequen
     return text.map(names).astype("str")
 
 
-def _listed_answers(value: Any, passage: str) -> list[tuple[Any, Any]]:
-    if isinstance(value, str) and re.match(r"""\s*(\[\s*\]\s*$|[\[{].*["']text["'])""", value, re.DOTALL):
-        value = ast.literal_eval(value) if "'text'" in value else json.loads(value)
-    if isinstance(value, Mapping):
-        return list(zip(value["text"], value["answer_start"], strict=True))
-    if pd.api.types.is_list_like(value):
-        return [(a, passage.find(a)) if isinstance(a, str) else (a["text"], a["answer_start"]) for a in value]
-    return [] if pd.isna(value) or value == "" else [(str(value), passage.find(str(value)))]
-
-
-def to_answers(value: Any, passage: str, row: str) -> dict[str, list[Any]]:
-    """One row's answers as {text, answer_start}, from the hub's layout, SQuAD's, or a cell with the answer's text."""
-    try:
-        found = [(text + "", int(start)) for text, start in _listed_answers(value, passage)]
-    except (ValueError, TypeError, KeyError, SyntaxError, OverflowError):
-        raise LexnbError(f"In row {row!r} each answer needs a text and a whole answer_start: {value!r:.80}") from None
-    for text, start in found:
-        if start < 0 or passage[start : start + len(text)] != text:
-            raise LexnbError(f"In row {row!r} the answer {text!r} is not in the passage where it is said to be.")
-    return {"text": [text for text, _ in found], "answer_start": [start for _, start in found]}
-
-
 def _texts(values: pd.Series, ids: pd.Series) -> pd.Series:
+    if values.dtype == object or values.dtype.kind == "M":
+        odd = values.map(lambda cell: pd.api.types.is_list_like(cell) or isinstance(cell, date)).astype(bool)
+        if odd.any():
+            raise LexnbError(
+                f"{values.name!r} must hold text, and rows {some(ids[odd])} have {values[odd].iloc[0]!r:.60}. "
+                "Join a list of words into one string; in a spreadsheet, format the column as text."
+            )
     texts = as_text(values)
     if len(texts) and all(BYTES_LITERAL.fullmatch(text) for text in texts):  # as PAWS-QQP's script writes them
         texts = texts.map(lambda text: ast.literal_eval(text).decode("utf-8"))
@@ -109,40 +97,69 @@ def _texts(values: pd.Series, ids: pd.Series) -> pd.Series:
     return texts
 
 
-def to_pairs(table: pd.DataFrame, task: Task, named: Mapping[str, str], labels: Any) -> pd.DataFrame:
+def unclear(header: Sequence[Any], what: str) -> LexnbError:
+    return LexnbError(
+        f"Cannot tell which of the columns {some(header, 12)} hold the {what}. "
+        "Name them, as in lexnb.load(data, columns={'text_a': ..., 'text_b': ..., 'label': ...})."
+    )
+
+
+def _roles(table: pd.DataFrame, task: Task, named: Mapping[str, str]) -> dict[str, pd.Series]:
+    """The table's column for each role that it has one for."""
     header = list(table.columns)
     for role, column in named.items():
         if role not in (roles := ["id", "text_a", "text_b", "label", "answers", *task.context]):
             raise unknown("key in columns=", role, roles)
         if find(header, [column]) is None:
             raise unknown("column", column, header)
-    usual = {"id": IDS, "label": LABELS, "answers": ["answers", "answer"]}
-    usual |= {name: [name] for name in (*SLICES, *task.context)}
-    if task.probes != "questions":
-        del usual["answers"]
+    if (texts := text_columns(header, named)) is None:
+        raise unclear(header, "two texts")
+    usual = {"id": IDS, "label": LABELS} | {name: [name] for name in (*SLICES, *task.context)}
+    usual |= QUESTIONS if task.probes == "questions" else {}
     where = {role: find(header, [named[role]] if role in named else names) for role, names in usual.items()}
-    texts = text_columns(header, named)
-    if texts is None or (where["label"] is None and where.get("answers") is None):
-        raise LexnbError(
-            f"Cannot tell which of the columns {some(header, 12)} hold the {'label' if texts else 'two texts'}. "
-            "Name them, as in lexnb.load(data, columns={'text_a': ..., 'text_b': ..., 'label': ...})."
-        )
-    ids = as_text(table.index.to_series() if where["id"] is None else table[where["id"]]).str.strip()
-    if ids.duplicated().any():
-        raise LexnbError(f"Ids must differ, and {some(ids[ids.duplicated()].unique())} come twice in {where['id']!r}.")
-    pairs = pd.DataFrame({"id": ids, "text_a": _texts(table[texts[0]], ids), "text_b": _texts(table[texts[1]], ids)})
-    if where.get("answers") is not None:
-        answers = [to_answers(*row) for row in zip(table[where["answers"]], pairs.text_b, ids, strict=True)]
-        pairs["label"] = pd.array([task.suggested if a["text"] else task.other for a in answers], dtype="str")
-        pairs["answers"] = answers
-    if where["label"] is not None:
-        pairs["label"] = to_labels(table[where["label"]], task, labels)
+    where |= {"text_a": texts[0], "text_b": texts[1]}
     for name in task.context:
         if where[name] is None:
             raise LexnbError(f"The {task.name} task needs a {name} column. Add one, or name it with columns=.")
-        pairs[name] = _texts(table[where[name]], ids)
-    for name in SLICES:
-        if where[name] is not None:
-            pairs[name] = as_text(table[where[name]])
-    used = {*texts, *where.values(), *pairs.columns}
-    return pd.concat([pairs, table[[column for column in header if column not in used]]], axis=1)
+    return {role: table[column] for role, column in where.items() if column is not None}
+
+
+def _gold(pairs: pd.DataFrame, found: Mapping[str, pd.Series], task: Task, labels: Any) -> pd.DataFrame:
+    """Add the label, which a question's answers imply unless it is stated, and those answers."""
+    stated = None
+    if "label" in found:
+        stated = to_labels(found["label"], task, labels)
+    elif "is_impossible" in found:  # its "true" reads as answerable, and means the reverse
+        stated = to_labels(found["is_impossible"], task, None)
+        stated = stated.map({task.suggested: task.other, task.other: task.suggested}).astype("str")
+    if "answers" not in found:
+        return pairs.assign(label=stated)
+    starts = as_text(found.get("answer_start", pd.Series("", pairs.index))).str.strip()
+    answers = [to_answers(*row) for row in zip(found["answers"], starts, pairs.text_b, pairs.id, strict=True)]
+    implied = pd.Series([task.suggested if a["text"] else task.other for a in answers], pairs.index, "str")
+    if stated is not None and "label" not in found:
+        stated = stated.fillna(implied)  # SQuAD 1.1's rows have no is_impossible
+    if stated is not None and task.head == "span" and (clash := stated.notna() & (stated != implied)).any():
+        raise LexnbError(
+            f"In rows {some(pairs.id[clash])} the label and the answers disagree. For spans, an answerable question "
+            "needs an answer, and an unanswerable one has none."
+        )
+    return pairs.assign(label=implied if stated is None else stated, answers=answers)
+
+
+def to_pairs(table: pd.DataFrame, task: Task, named: Mapping[str, str], labels: Any) -> pd.DataFrame:
+    found = _roles(table, task, named)
+    if not {"label", "answers", "is_impossible"} & set(found):
+        raise unclear(list(table.columns), "label")
+    ids = as_text(found.get("id", table.index.to_series())).str.strip()
+    if ids.duplicated().any():
+        raise LexnbError(
+            f"Ids must differ, and {some(ids[ids.duplicated()].unique())} come twice in {ids.name!r}. Name another "
+            "column with columns={'id': ...}, or rename this one to have the rows numbered."
+        )
+    pairs = pd.DataFrame({"id": ids} | {name: _texts(found[name], ids) for name in ("text_a", "text_b")})
+    pairs = _gold(pairs, found, task, labels)
+    pairs = pairs.assign(**{name: _texts(found[name], ids) for name in task.context})
+    pairs = pairs.assign(**{name: as_text(found[name]) for name in SLICES if name in found})
+    used = {*pairs.columns, *(found[role].name for role in found.keys() - {"answer_start", "is_impossible"})}
+    return pd.concat([pairs, table.loc[:, ~table.columns.isin(used)]], axis=1)

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -34,22 +35,25 @@ def read_text(path: Path) -> str:
             return str(file.read())
     except UnicodeDecodeError as error:
         raise LexnbError(f"{path.name} is not UTF-8 (at byte {error.start}). Save it again as UTF-8.") from None
-    except (OSError, EOFError) as error:
+    except (OSError, EOFError, zlib.error) as error:
         raise LexnbError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
 
 
 def read_table(source: Any, is_header: IsHeader, split: str = "validation") -> pd.DataFrame:
     """Read a path, a hub id, a DataFrame or a `datasets.Dataset`. `is_header` finds the row that names columns."""
     if isinstance(source, pd.DataFrame):
-        return source.reset_index(drop=source.index.name is None or source.index.name in source)
+        kept = [name for name in source.index.names if name is not None and name not in source]
+        return source.reset_index(kept).reset_index(drop=True)
     if hasattr(source, "features"):
         return _from_dataset(source)
     if not isinstance(source, str | os.PathLike):
         raise LexnbError(f"Expected a name, a path, a DataFrame or a Dataset, and got a {type(source).__name__}.")
     path = expand(source)
     kind = suffix(path)
+    if path.is_dir():
+        raise LexnbError(f"{path} is a folder. Give one file, or the Dataset that datasets.load_from_disk returns.")
     if not path.is_file():
-        if kind not in SUFFIXES and not path.exists() and (hub := HUB_ID.fullmatch(str(source))):
+        if kind not in SUFFIXES and (hub := HUB_ID.fullmatch(str(source))):
             return _from_hub(split, **hub.groupdict())
         raise LexnbError(f"There is no file {path}. Check the path; a relative one starts from {Path.cwd()}.")
     if kind not in SUFFIXES:
@@ -62,7 +66,7 @@ def read_table(source: Any, is_header: IsHeader, split: str = "validation") -> p
         text = read_text(path)
         if not text.strip():
             raise LexnbError(f"{path.name} is empty.")
-        return _from_json(text, path) if "json" in kind else _from_delimited(text, path, is_header)
+        return _from_json(text, path, is_header) if "json" in kind else _from_delimited(text, path, is_header)
     except LexnbError:
         raise
     except (ValueError, KeyError, TypeError, OSError, RecursionError, csv.Error, zipfile.BadZipFile) as error:
@@ -86,7 +90,7 @@ def _from_hub(split: str, **where: Any) -> pd.DataFrame:
         raise LexnbError(f"{where['path']} is neither a file nor a hub data set that loads: {error}") from None
 
 
-def _from_json(text: str, path: Path) -> pd.DataFrame:
+def _from_json(text: str, path: Path, is_header: IsHeader) -> pd.DataFrame:
     try:
         records = json.loads(text)
     except json.JSONDecodeError as error:
@@ -98,19 +102,40 @@ def _from_json(text: str, path: Path) -> pd.DataFrame:
                 records += [json.loads(line)] if line.strip() else []
             except json.JSONDecodeError as broken:
                 raise LexnbError(f"Line {number} of {path.name} is not JSON: {broken.msg}.") from None
+    if isinstance(records, dict) and suffix(path) != ".json" and "data" not in records:
+        records = [records]  # JSON Lines with one line
     if isinstance(records, dict):
-        one_row = suffix(path) != ".json" and "data" not in records
-        records = [records] if one_row else records.get("data", records)
-    if isinstance(records, dict) and not any(isinstance(value, list | dict) for value in records.values()):
-        return pd.DataFrame({"id": list(records), "prediction": list(records.values())})  # SQuAD's predictions
-    if isinstance(records, list) and records and "paragraphs" in records[0]:
+        return _from_object(records, is_header)
+    return _from_records(records)
+
+
+def _from_records(records: list[Any]) -> pd.DataFrame:
+    if records and "paragraphs" in (records[0] or {}):  # SQuAD
         records = [
             {"title": article.get("title"), "context": paragraph["context"], **question}
             for article in records
             for paragraph in article["paragraphs"]
             for question in paragraph["qas"]
         ]
-    return pd.DataFrame(records, dtype=object).reset_index(drop=True)
+    return pd.DataFrame([record or {} for record in records], dtype=object)
+
+
+def _from_object(found: dict[str, Any], is_header: IsHeader) -> pd.DataFrame:
+    """A JSON object holds columns, rows under a key or by their ids, or SQuAD's predictions."""
+    nested = {key: value for key, value in found.items() if isinstance(value, list | dict)}
+    if {"columns", "data"} <= set(nested):  # pandas's orient="split"
+        return pd.DataFrame(found["data"], columns=found["columns"], dtype=object)
+    if is_header(list(found)):
+        return pd.DataFrame(found if nested else [found], dtype=object).reset_index(drop=True)
+    if not nested:
+        return pd.DataFrame({"id": list(found), "prediction": list(found.values())})
+    if all(isinstance(row, dict) and is_header(["id", *row.keys() - {"id"}]) for row in found.values()):
+        return _from_records([{"id": key} | row for key, row in found.items()])
+    lists = ["data"] if "data" in nested else [key for key in nested if isinstance(nested[key], list)]
+    if len(lists) != 1:
+        raise ValueError(f"expected one list of rows, and found the keys {some(found)}. Name the columns, or keep one.")
+    rows = found[lists[0]]
+    return _from_records(rows) if isinstance(rows, list) else _from_object(rows, is_header)
 
 
 def _from_workbook(path: Path, is_header: IsHeader) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lexnb.data import probes
-from lexnb.data.columns import LABELS, as_text, find, text_columns, to_pairs
+from lexnb.data.columns import LABELS, as_text, find, text_columns, to_pairs, unclear
 from lexnb.data.files import read_table
 from lexnb.data.sources import SOURCES, check_rows, locate
 from lexnb.data.tasks import TASKS, Task, get_task, plain
@@ -28,7 +28,7 @@ def is_name(data: Any) -> bool:
 
 def load(
     data: Any,
-    split: str = "validation",
+    split: str | None = None,
     *,
     task: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -37,13 +37,14 @@ def load(
     exclude: Sequence[str] = (),
     limit: int | None = None,
     originals: bool = False,
+    usual_split: str = "validation",
     **options: Any,
 ) -> pd.DataFrame:
     """Load pairs as a DataFrame with id, text_a, text_b, label and the source's other columns.
 
     Args:
         data: a data set's name, a file, a hub id (`owner/name:config@revision`), a DataFrame or a `Dataset`.
-        split: train, validation or test, of a named or a hub data set.
+        split: train, validation or test, of a named or a hub data set, or a value of a table's `split` column.
         task: nli, paraphrase, answerability, span or choice. Names and column names usually settle it.
         columns: which columns hold `text_a`, `text_b`, `label`, `id` or `answers`, if they have unusual names.
         labels: what the data's labels mean, such as `{0: "entailment", 1: "non-entailment"}`.
@@ -51,10 +52,12 @@ def load(
         exclude: ids to leave out.
         limit: keep a fixed random sample of this size, with each label in its proportion.
         originals: for ALSQA and the workbench's files, give each question as it was before it was rewritten.
+        usual_split: what a named or a hub data set gives when no `split` is asked for.
         options: for `probes` only: `size`, `seed` and `counter_examples`.
 
     The frame's `attrs` carry its name, task and what was left out.
     """
+    split_asked, split = split is not None, split or usual_split
     about: dict[str, Any] = {"name": "data", "split": split, "diagnostic": False}
     is_header = lambda row: text_columns(row, columns or {}) is not None  # noqa: E731
     if options and not (is_name(data) and data == "probes"):
@@ -82,9 +85,13 @@ def load(
         if isinstance(data, str | os.PathLike):
             about["name"] = Path(data).name
         about |= {"diagnostic": REWRITE_MARK in table} | (data.attrs if isinstance(data, pd.DataFrame) else {})
+        if (table := table.dropna(how="all")).empty:
+            raise LexnbError(f"{about['name']} has no rows.")
+        if not is_header(list(table.columns)) and not columns:
+            raise unclear(list(table.columns), "two texts")
         record = get_task(task or about.get("task") or _evident_task(table))
-    if table.empty:
-        raise LexnbError(f"{about['name']} has no rows.")
+        if split_asked and (column := find(list(table.columns), ["split"])) and table[column].nunique() > 1:
+            where = {column: split, **(where or {})}  # or a model would be tested on the rows that it was trained on
     pairs = to_pairs(table, record, columns or {}, labels)
     if record.head == "span" and "answers" not in pairs:
         raise LexnbError(f"The span task needs an `answers` column, and {about['name']} has none.")

@@ -13,6 +13,7 @@ from lexnb.analysis.examples import mark
 from lexnb.analysis.report import Report
 from lexnb.analysis.results import Run
 from lexnb.analysis.scores import one_answer
+from lexnb.data import functions
 from lexnb.data import predictions as files
 from lexnb.data.groups import describe, grouped
 from lexnb.data.pairs import fingerprint, task_of
@@ -36,7 +37,7 @@ class Inputs:
 def _name(subject: Any) -> str:
     if isinstance(subject, str | os.PathLike):
         return Path(subject).name
-    saved = getattr(getattr(subject, "config", None), "name_or_path", "")
+    saved = getattr(subject, "name_or_path", "") or getattr(getattr(subject, "model", None), "name_or_path", "")
     return Path(saved).name or getattr(subject, "__name__", type(subject).__name__)
 
 
@@ -78,8 +79,10 @@ def prepare(params: Diagnose, load: Any = lambda data, *how: data.load(*how)) ->
 
 def predictor(subject: Any, tokenizer: Any, task: Task, params: Diagnose) -> tuple[Predict, dict[str, Any]]:
     """A function from pairs to predictions, and what a report should say of it, which grows as it is used."""
+    if hasattr(subject, "postprocess"):  # a transformers pipeline
+        subject, tokenizer = subject.model, tokenizer or subject.tokenizer
     if callable(subject) and not hasattr(subject, "config"):
-        return lambda pairs: files.call(subject, pairs, task, params.labels), {"notes": []}
+        return lambda pairs: functions.call(subject, pairs, task, params.labels), {"notes": []}
     from lexnb.models.loading import hardware
     from lexnb.models.predictors import for_scoring
 
@@ -101,8 +104,8 @@ def diagnose(
     """Measure how far a model leans on lexical overlap.
 
     Args:
-        model: a hub id (`name@revision` pins it), a folder, a transformers model with its `tokenizer`, or a
-            function from a list of `(text_a, text_b)` to labels, probabilities or (for spans) answers.
+        model: a hub id (`name@revision` pins it), a folder, a pipeline, a transformers model with its `tokenizer`,
+            or a function from a list of `(text_a, text_b)` to labels, probabilities or (for spans) answers.
         data: a name, a path or a DataFrame, as for `load`.
         out: a results folder. The diagnosis is recorded there, and read back if it was already made.
         parameters: `predictions` (a file or DataFrame, in place of `model`), `task`, `limit`, `labels` (the order of

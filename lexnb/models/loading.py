@@ -80,13 +80,16 @@ def load_model(checkpoint: Checkpoint, auto: str, new_head: bool = False, **conf
                 checkpoint.path,
                 dtype=torch.float32,
                 trust_remote_code=False,
+                use_safetensors=not checkpoint.pickled,
                 output_loading_info=True,
                 ignore_mismatched_sizes=new_head,
                 **config,
             )
     except (ValueError, OSError, RuntimeError) as error:
         cause = str(error).split("\n")[0]
-        raise LexnbError(f"{checkpoint.name} does not load for {auto} without code of its own: {cause}") from None
+        raise LexnbError(
+            f"{checkpoint.name} does not load for {auto}, and its own code is never run: {cause}"
+        ) from None
     missing = sorted(info["missing_keys"])
     body = f"{model.base_model_prefix}."
     if new_head:

@@ -20,6 +20,7 @@ class Checkpoint:
     name: str  # a hub id, or a folder's last name
     revision: str  # the hub's commit, or a hash of the folder's files
     path: Path
+    pickled: bool = False  # its only weights are a pickle, and the user allowed that
 
     @property
     def config(self) -> dict[str, Any]:
@@ -46,7 +47,8 @@ def resolve(model: str | os.PathLike[str], allow_pickle: bool = False) -> Checkp
             "makers, pass allow_pickle=True."
         )
     small = sorted({file for pattern in SMALL_FILES for file in path.glob(pattern) if file.is_file()})
-    checkpoint = Checkpoint(name, _digest([*small, *weights]) if local else path.name, path)
+    revision = _digest([*small, *weights]) if local else path.name
+    checkpoint = Checkpoint(name, revision, path, pickled=weights[0].match(PICKLED))
     if "model_type" not in checkpoint.config:
         raise LexnbError(
             f"{model} has no model_type in its config. prajjwal1's bert-tiny, -mini and -medium are Google's "

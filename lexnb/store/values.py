@@ -107,7 +107,7 @@ class Data(Params):
         return isinstance(self.data, str) and self.data == "probes"
 
     def load(self, task: str | None, split: str = "validation") -> pd.DataFrame:
-        options: dict[str, Any] = {"split": split, "task": task}
+        options: dict[str, Any] = {"usual_split": split, "task": task}
         pairs = load(**options | {key: value for key, value in self if value is not None and key != "name"})
         if self.name or self.split not in (None, split):
             pairs.attrs["name"] = self.name or f"{pairs.attrs['name']}/{pairs.attrs['split']}"

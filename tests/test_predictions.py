@@ -1,0 +1,71 @@
+"""What a function or a file says, in the shapes that people have it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lexnb
+from lexnb import LexnbError
+
+PAIRS = lexnb.load("probes", size=8)
+QUESTIONS = lexnb.load("probes", task="span", size=8)
+SCORES = [{"label": "NEUTRAL", "score": 0.1}, {"label": "ENTAILMENT", "score": 0.9}]
+
+
+def each(said):
+    return lambda pairs: [said] * len(pairs)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        each("Entailment."),
+        each(np.float32(0.9)),
+        each(SCORES[1]),
+        each(SCORES[1:]),
+        each(SCORES),
+        lambda pairs: pd.DataFrame({"entailment": [0.9] * len(pairs), "non-entailment": 0.1}),
+        lambda pairs: iter([1, *[0.9] * (len(pairs) - 1)]),
+    ],
+    ids=["label", "probability", "pipeline", "top one", "top k", "frame", "a whole number first"],
+)
+def test_a_functions_shapes(function):
+    assert set(lexnb.diagnose(function, PAIRS).examples.prediction) == {"entailment"}
+
+
+def test_a_readers_answer_is_taken_out_of_its_mapping():
+    said = lexnb.diagnose(each({"answer": "", "score": 0.9}), QUESTIONS).examples
+    assert set(said.prediction) == {"unanswerable"}
+    with pytest.raises(LexnbError, match="one label or answer"):
+        lexnb.diagnose(each({"text": ""}), QUESTIONS)
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda premise, hypothesis: "entailment", "one list of"),
+        (lambda pairs: None, "NoneType"),
+        (each(("entailment", 0.9)), "labels or probabilities"),
+        (each(3.5), "softmax"),
+    ],
+)
+def test_a_function_that_breaks_the_contract_is_told_how(function, cause):
+    with pytest.raises(LexnbError, match=cause):
+        lexnb.diagnose(function, PAIRS)
+
+
+def test_the_gold_column_is_never_scored_as_predictions():
+    gold = PAIRS[["id", "label"]]
+    with pytest.raises(LexnbError, match="'id', 'label', 'output'"):
+        lexnb.diagnose(predictions=gold.assign(output="entailment"), data=PAIRS)
+    assert lexnb.diagnose(predictions=gold.assign(y_pred="entailment"), data=PAIRS).heur == 100
+
+
+def test_a_series_is_joined_on_its_index():
+    assert lexnb.diagnose(predictions=PAIRS.set_index("id").label[::-1], data=PAIRS).accuracy == 100
+
+
+def test_probabilities_are_not_taken_for_answers():
+    pairs = lexnb.load("probes", task="answerability", size=8)
+    with pytest.raises(LexnbError, match=r"'0\.25' cannot be read as labels"):
+        lexnb.diagnose(predictions=dict.fromkeys(pairs.id, 0.25), data=pairs)
