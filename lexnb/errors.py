@@ -15,7 +15,7 @@ class LexnbError(ValueError):
 def unknown(kind: str, name: object, choices: Iterable[str]) -> LexnbError:
     """The error for a name that is not among the choices, with the nearest one."""
     names = [str(choice) for choice in choices]
-    near = get_close_matches(str(name), names, n=1)
+    near = get_close_matches(str(name), names, n=1) or get_close_matches(str(name).lower(), names, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     return LexnbError(f"Unknown {kind} {name!r}.{hint} The choices are: {', '.join(names)}.")
 

@@ -1,5 +1,7 @@
 """What a function or a file says, in the shapes that people have it."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,3 +71,20 @@ def test_probabilities_are_not_taken_for_answers():
     pairs = lexnb.load("probes", task="answerability", size=8)
     with pytest.raises(LexnbError, match=r"'0\.25' cannot be read as labels"):
         lexnb.diagnose(predictions=dict.fromkeys(pairs.id, 0.25), data=pairs)
+
+
+@pytest.mark.parametrize("said", ["Yes", {"yes": 0.8, "no": 0.2}])
+def test_a_prompted_models_words_are_mapped(said):
+    report = lexnb.diagnose(each(said), PAIRS, labels={"yes": "entailment", "no": "non-entailment"})
+    assert set(report.examples.prediction) == {"entailment"}
+
+
+def test_a_mapping_from_numbers_is_the_outputs_order():
+    report = lexnb.diagnose(each([0.2, 0.8]), PAIRS, labels={1: "entailment", 0: "non-entailment"})
+    assert set(report.examples.prediction) == {"entailment"}
+
+
+def test_a_saved_name_has_no_home_folder_and_other_tools_runs_are_passed_over(tmp_path):
+    lexnb.diagnose(each("neutral"), PAIRS).save(tmp_path, model=Path.home() / "ours")
+    (tmp_path / "run.json").write_bytes(b'{"status": "COMPLETED"}')
+    assert list(lexnb.results(tmp_path).model) == [str(Path("~", "ours"))]

@@ -247,3 +247,7 @@ def test_is_impossible_outranks_a_plausible_answer():
         assert list(lexnb.load(source).label) == ["answerable", "unanswerable"]
     with pytest.raises(LexnbError, match="rows '1' the label and the answers disagree"):
         lexnb.load(table.assign(answer="owl"), task="span")
+
+
+def test_ids_are_excluded_by_number_or_by_text():
+    assert list(lexnb.load(CLEAN, exclude=[0, "2"]).id) == ["1", "3"]

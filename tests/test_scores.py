@@ -163,3 +163,8 @@ def test_exact_match_and_f1(answer, golds, expected):
 def test_reading_results_never_imports_torch(trained):
     code = f"import lexnb, sys; lexnb.tables.summary(lexnb.results({str(trained)!r})); lexnb.explore({str(trained)!r})"
     assert subprocess.run([sys.executable, "-c", f"{code}; sys.exit('torch' in sys.modules)"]).returncode == 0
+
+
+def test_a_vowel_sign_does_not_split_a_word():
+    assert lexnb.overlap("किताब", "कुतुब") == 0  # the same three consonants
+    assert lexnb.overlap("किताब पढ़ो", "नई किताब") == 0.5

@@ -10,7 +10,7 @@ from support import ROOT, SMALL, TINY, command
 import lexnb
 from lexnb import LexnbError
 from lexnb.entry import cluster
-from lexnb.entry.status import print_dry_run
+from lexnb.entry.dry_run import print_dry_run
 from lexnb.store.study import Slurm, load_study
 
 
@@ -46,7 +46,7 @@ def test_a_dry_run_knows_what_is_done(tmp_path, capsys):
 
 
 def test_a_file_as_people_save_it_and_overrides(tmp_path):
-    text = "\ufeff---\r\nfinetune:\r\n  learning_rate: 2e-5\r\n  save_model: no\r\n  seed: ['1', 2]\r\n"
+    text = "\ufeff---\r\ndefaults:\r\nfinetune:\r\n  learning_rate: 2e-5\r\n  save_model: no\r\n  seed: ['1', 2]\r\n"
     entries = study_of(tmp_path, text, epochs=[1, 3]).entries
     assert [(e.params.seed, e.params.epochs) for e in entries] == [(1, 1), (1, 3), (2, 1), (2, 3)]
     assert (entries[0].params.rate(), entries[0].params.save_model) == (2e-5, False)
@@ -68,8 +68,9 @@ ALIASES = "a0: &a0 [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [
         (f"finetune: {{seed: {list(range(200))}, epochs: {list(range(200))}}}", "40,000 runs"),
         ("finetune: " + "[" * 50 + "]" * 50, "nested"),
         (ALIASES, "values"),
+        ("finetune: {train: [[mnli], [mnli, hans]]}", "its own block"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_study_is_refused(tmp_path, text, cause):
     with pytest.raises(LexnbError, match=cause):

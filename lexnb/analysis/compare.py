@@ -1,6 +1,6 @@
 """Is one model, recipe or wording different from another?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,8 @@ def compare(systems: Mapping[str, Report | Sequence[Report]]) -> Table:
     Accuracies and HEUR are medians, as in the paper. Over seeds the change is that of the mean HEUR, with Welch's
     test; with one report on each side it is paired over pairs, which says nothing about the recipe behind them.
     """
-    groups = {name: [reports] if isinstance(reports, Report) else list(reports) for name, reports in systems.items()}
+    named = systems.items() if isinstance(systems, Mapping) else []
+    groups = {name: list(reports) if isinstance(reports, Iterable) else [reports] for name, reports in named}
     if len(groups) < 2 or not all(group and all(isinstance(r, Report) for r in group) for group in groups.values()):
         raise LexnbError('compare needs two or more systems, each with reports: {"base": [...], "ours": [...]}.')
     base, rows = next(iter(groups.values())), []

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from lexnb.analysis.scores import wilson
+from lexnb.data.overlap import WORD
 from lexnb.data.tasks import Task
 
-TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*")  # "don't" is one cue
+TOKEN = re.compile(f"{WORD.pattern}(?:'{WORD.pattern})*")  # "don't" is one cue
 NEGATION = "not, n't or cannot"
 RIGHT, WRONG = "right", "wrong"
 

@@ -82,9 +82,10 @@ class Report:
     ) -> Any:
         """Record this report as a run, so that it reaches the tables. Runs of one `model` name share a median.
 
-        `stage` is in epochs. Returns the run's folder.
+        `stage` is in epochs. Of two reports with one model, seed, stage and data set, the later counts. Returns the
+        run's folder.
         """
-        model, seed = model or self.model, self.seed if seed is None else int(seed)
+        model, seed = str(model or self.model), self.seed if seed is None else int(seed)
         stage = self.stage if stage is None else float(stage)
         record = {"kind": "report", "model": model, "task": self.task, "seed": seed, "evaluate": [self.data]}
         inputs = {"model": model, "task": self.task}

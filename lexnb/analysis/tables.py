@@ -1,4 +1,4 @@
-"""Medians over seeds, and the paper's tables with our runs beside its figures."""
+"""Tables of results: our runs on their own, and beside the paper's figures."""
 
 import os
 from collections import Counter
@@ -7,16 +7,15 @@ from typing import Any
 import pandas as pd
 
 from lexnb.analysis.formats import Table
+from lexnb.analysis.medians import ALIKE, early_and_late, like_the_papers, over_seeds
 from lexnb.analysis.perplexity import GROUPS
 from lexnb.analysis.published import paper_name, published
 from lexnb.analysis.report import Report
 from lexnb.analysis.results import runs
-from lexnb.analysis.scores import CONTROL, reading, scores
+from lexnb.analysis.scores import scores
 from lexnb.data.sources import SOURCES
 from lexnb.data.tasks import get_task
 
-# Runs share a median only if they agree on all of these: a setting is every training input but the seed.
-ALIKE = ["task", "model", "setting", "data", "fingerprint", "threshold", "dev_data"]
 PAPER_SEEDS, PAPER_EARLY, PAPER_LATE = 6, 1, 6
 NOT_RUN = "not run"
 HEADINGS = {
@@ -26,36 +25,6 @@ HEADINGS = {
     "heur": "HEUR",
     "change": "Change",
 }
-
-
-def over_seeds(results: pd.DataFrame) -> pd.DataFrame:
-    """For each setting, diagnostic set and stage: the median of each accuracy, and HEUR as their difference."""
-    scored = results[(results.role == "diagnostic") & results.heur.notna()]
-    medians = scored.groupby([*ALIKE, "stage"], dropna=False, sort=False).agg(
-        **{name: (name, "median") for name in ("dev", "consistent", "inconsistent", "exact_match", "f1")},
-        **{name: (name, "first") for name in ("kind", "source", "pairs", "trained_on", "recipe", "reading")},
-        seeds=("heur", "size"),
-        lowest=("heur", "min"),
-        highest=("heur", "max"),
-        collapsed=("collapsed", "sum"),
-        constant=("constant", "all"),
-    )
-    medians["heur"] = medians.consistent - medians.inconsistent
-    medians["reading"] = [
-        CONTROL if row.reading == CONTROL else reading(row.consistent, row.inconsistent, row.constant)
-        for row in medians.itertuples()
-    ]
-    return medians.reset_index()
-
-
-def early_and_late(results: pd.DataFrame, early: float = 1, late: float | None = None) -> pd.DataFrame:
-    """Two stages of each setting (`late` is by default its last), with the change in HEUR between them."""
-    medians = over_seeds(results)
-    last = medians.groupby(ALIKE, dropna=False).stage.transform("max") if late is None else late
-    medians = medians[(medians.stage == early) | (medians.stage == last) | medians.stage.isna()].copy()
-    alike = medians.assign(start=medians.heur.where(medians.stage == early)).groupby(ALIKE, dropna=False)
-    medians["change"] = (medians.heur - alike.start.transform("max")).where(medians.stage != early)
-    return medians
 
 
 def _caveats(row: Any, expected: int) -> list[str]:
@@ -112,15 +81,6 @@ def by_subcase(report: Report) -> Table:
             with_, against = ((whole if pd.isna(own[side]) else own)[side] for side in sides)
             rows.append({"heuristic": name, "subcase": subcase} | own | {"heur": with_ - against})
     return Table(rows)[["heuristic", "subcase", "pairs", *sides, "heur"]]
-
-
-def like_the_papers(results: pd.DataFrame) -> pd.DataFrame:
-    """Our results for one of the paper's models, trained on its training set alone and scored on its diagnostic set."""
-    tasks = results.task.map(get_task)
-    trained = tasks.map(lambda task: task.train) == results.trained_on.str.partition(" ")[2]
-    scored = (results.role == "dev") | (results.source == tasks.map(lambda task: task.diagnostic))
-    named = results.model.map(paper_name).isin(published("heur").model)
-    return results[trained & scored & named & (results.reading != CONTROL)]
 
 
 def beside_paper(results: pd.DataFrame, table: int) -> Table:

@@ -71,7 +71,7 @@ def to_labels(values: pd.Series, task: Task, mapping: Mapping[Any, str] | Sequen
     if strange and all(value.isdigit() and value not in stated for value in strange):
         raise LexnbError(
             f"The labels {some(strange)} are numbers, which mean different things in different files. Say what "
-            f"they mean, as in lexnb.load(data, labels={dict(enumerate(task.labels))})."
+            f"they mean with labels=, as in labels={dict(enumerate(task.labels))}."
         )
     if strange:
         raise LexnbError(

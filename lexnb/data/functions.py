@@ -42,7 +42,7 @@ def _ask(function: Callable[..., Any], pairs: pd.DataFrame) -> list[Any]:
     return said
 
 
-def call(function: Callable[..., Any], pairs: pd.DataFrame, task: Task, labels: list[str] | None) -> pd.DataFrame:
+def call(function: Callable[..., Any], pairs: pd.DataFrame, task: Task, labels: Any) -> pd.DataFrame:
     """Ask a user's function. For each pair it gives a label, an answer, one probability, or one for each label."""
     said = _ask(function, pairs)
     kinds = [isinstance(one, float | list | tuple | Mapping) for one in said]
@@ -52,6 +52,7 @@ def call(function: Callable[..., Any], pairs: pd.DataFrame, task: Task, labels: 
         table = pd.DataFrame(said).astype(float)
     except (ValueError, TypeError, AttributeError):
         raise LexnbError(f"The function must give labels or probabilities, and it began {said[0]!r:.80}.") from None
+    meanings, labels = (labels, None) if isinstance(labels, Mapping) else (None, labels)
     if isinstance(said[0], Mapping):
         table, labels = table.fillna(0), list(table.columns)
     elif table.shape[1] == 1:
@@ -61,4 +62,4 @@ def call(function: Callable[..., Any], pairs: pd.DataFrame, task: Task, labels: 
     probabilities = table.to_numpy()
     if (probabilities < 0).any() or not np.allclose(probabilities.sum(axis=1), 1, atol=0.02):
         raise LexnbError("The function's numbers are not probabilities. Apply a softmax or a sigmoid to them.")
-    return decide(probabilities, to_labels(pd.Series(labels), task, None).tolist(), task)
+    return decide(probabilities, to_labels(pd.Series(labels), task, meanings).tolist(), task)

@@ -7,7 +7,9 @@ from collections.abc import Set
 import numpy as np
 import pandas as pd
 
-WORD = re.compile(r"[^\W_]+")
+# A vowel sign or an accent is part of its letter, though `\w` leaves it out.
+MARKS = "".join(char for char in map(chr, range(0x300, 0x10000)) if unicodedata.category(char).startswith("M"))
+WORD = re.compile(rf"[^\W_]+(?:[{MARKS}]+[^\W_]*)*")
 
 
 def word_list(text: str) -> list[str]:

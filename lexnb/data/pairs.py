@@ -34,7 +34,7 @@ def load(
     columns: Mapping[str, str] | None = None,
     labels: Mapping[Any, str] | Sequence[str] | None = None,
     where: Mapping[str, Any] | None = None,
-    exclude: Sequence[str] = (),
+    exclude: Sequence[str | int] = (),
     limit: int | None = None,
     originals: bool = False,
     usual_split: str = "validation",
@@ -100,7 +100,7 @@ def load(
             raise LexnbError(f"No row of {about['name']} has a gold label. A hidden test set cannot be scored.")
         print(f"{about['name']}: left out {unlabelled:,} of {len(pairs):,} rows, which have no gold label.")
         about["unlabelled"] = unlabelled
-    pairs = _select(pairs[pairs.label.notna() & ~pairs.id.isin(exclude)], where or {})
+    pairs = _select(pairs[pairs.label.notna() & ~pairs.id.isin(as_text(pd.Series(exclude)))], where or {})
     if (blank := (pairs.text_a == "") | (pairs.text_b == "")).any():
         print(f"{about['name']}: a text is empty in rows {some(pairs.id[blank])}. They are kept.")
     if originals:

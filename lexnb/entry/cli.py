@@ -68,7 +68,7 @@ def _dispatch(args: argparse.Namespace) -> bool:
     if args.command == "init":
         _init(args.folder)
         return True
-    from lexnb.entry import status
+    from lexnb.entry import dry_run, status
 
     if args.command == "status":
         status.print_status(expand(args.folder))
@@ -78,7 +78,7 @@ def _dispatch(args: argparse.Namespace) -> bool:
     overrides = {key: parse_yaml(value, f"-p {key}") for key, value in args.p}
     study = load_study(args.study, getattr(args, "out", None), overrides)
     if args.command == "run" and args.dry_run:
-        status.print_dry_run(study)
+        dry_run.print_dry_run(study)
         return True
     from lexnb.entry import sweep
 

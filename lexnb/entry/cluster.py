@@ -41,7 +41,7 @@ def share_out(runs: int, per_device: int | None, gpus: list[str], mps: bool = Fa
 
 
 def _local(study: Study, pending: int) -> Any:
-    from lexnb.models.loading import accelerators
+    from lexnb.models.devices import accelerators
 
     shares = share_out(len(study.entries), study.settings.runs_per_device, *accelerators())[:pending]
     options = LOOPBACK | {"nthreads": 1, "memory_limit": 0, "silence_logs": logging.CRITICAL}

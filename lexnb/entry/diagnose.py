@@ -22,7 +22,8 @@ from lexnb.errors import LexnbError
 from lexnb.paths import expand
 from lexnb.store import hub
 from lexnb.store.params import Diagnose
-from lexnb.store.runs import Plan
+from lexnb.store.runs import Plan, output_of
+from lexnb.store.values import Data
 
 Predict = Callable[[pd.DataFrame], pd.DataFrame]
 
@@ -41,7 +42,7 @@ def _name(subject: Any) -> str:
     return Path(saved).name or getattr(subject, "__name__", type(subject).__name__)
 
 
-def prepare(params: Diagnose, load: Any = lambda data, *how: data.load(*how)) -> Inputs:
+def prepare(params: Diagnose, load: Any = Data.load) -> Inputs:
     """Check every input and work out the run's folder, without torch."""
     subject, task = params.model, params.task
     pairs = None if task is None and params.data.is_probes() else load(params.data, task)
@@ -53,11 +54,8 @@ def prepare(params: Diagnose, load: Any = lambda data, *how: data.load(*how)) ->
     elif isinstance(subject, str | os.PathLike):
         subject = hub.resolve(subject, params.allow_pickle)
         spans, name = "QuestionAnswering" in str(subject.config.get("architectures")), subject.name
-        inputs |= {
-            "model": subject.revision,
-            "max_length": params.max_length,
-            "stride": params.stride if spans else None,
-        }
+        inputs["model"] = subject.revision
+        inputs |= {"max_length": params.max_length, "stride": params.stride if spans else None}
     elif callable(subject):
         spans, name = "QuestionAnswering" in type(subject).__name__, _name(subject)
     else:
@@ -72,9 +70,8 @@ def prepare(params: Diagnose, load: Any = lambda data, *how: data.load(*how)) ->
     about = describe(pairs, params.threshold)
     record = {"kind": "diagnose", "model": params.name or name, "revision": inputs.get("model")}
     record |= {"task": about["task"], "parameters": params.public(), "evaluate": [about]}
-    outputs = [f"{about['name']} {about['fingerprint']} {about['threshold']}"]
-    inputs |= {"task": about["task"], "precision": None if params.precision == "auto" else params.precision}
-    return Inputs(Plan(expand(params.out), record, inputs, outputs), pairs, subject)
+    inputs |= {"task": about["task"], "precision": params.stated_precision}
+    return Inputs(Plan(expand(params.out), record, inputs, [output_of(about)]), pairs, subject)
 
 
 def predictor(subject: Any, tokenizer: Any, task: Task, params: Diagnose) -> tuple[Predict, dict[str, Any]]:
@@ -83,7 +80,7 @@ def predictor(subject: Any, tokenizer: Any, task: Task, params: Diagnose) -> tup
         subject, tokenizer = subject.model, tokenizer or subject.tokenizer
     if callable(subject) and not hasattr(subject, "config"):
         return lambda pairs: functions.call(subject, pairs, task, params.labels), {"notes": []}
-    from lexnb.models.loading import hardware
+    from lexnb.models.devices import hardware
     from lexnb.models.predictors import for_scoring
 
     head, notes, easy = for_scoring(subject, tokenizer, task, params)
@@ -109,7 +106,7 @@ def diagnose(
         data: a name, a path or a DataFrame, as for `load`.
         out: a results folder. The diagnosis is recorded there, and read back if it was already made.
         parameters: `predictions` (a file or DataFrame, in place of `model`), `task`, `limit`, `labels` (the order of
-            the model's outputs), `threshold`, and the rest of the `diagnose` notebook's parameters.
+            the model's outputs, or what its words mean), `threshold`, and the `diagnose` notebook's others.
     """
     params = Diagnose.check(model=model, data=data, **parameters, **({} if out is None else {"out": out}))
     if out is not None and callable(model):
@@ -117,13 +114,15 @@ def diagnose(
     inputs = prepare(params)
     if out is None:
         return _diagnose(inputs, tokenizer, params)[0]
-    if not inputs.plan.done():
-        with inputs.plan.claim():
-            if not inputs.plan.done():
-                report, details = _diagnose(inputs, tokenizer, params)
-                report.finish(inputs.plan, **details)
-                return report
-    return Run.open(inputs.plan.done() or inputs.plan.folder).report(text=inputs.pairs)
+    fresh: list[Report] = []
+
+    def record() -> None:
+        report, details = _diagnose(inputs, tokenizer, params)
+        report.finish(inputs.plan, **details)
+        fresh.append(report)
+
+    folder = inputs.plan.once(record)
+    return fresh[0] if fresh else Run.open(folder).report(text=inputs.pairs)
 
 
 def _diagnose(inputs: Inputs, tokenizer: Any, params: Diagnose) -> tuple[Report, dict[str, Any]]:

@@ -18,7 +18,8 @@ from lexnb.paths import expand
 from lexnb.store import hub
 from lexnb.store.hook import Hook
 from lexnb.store.params import Finetune
-from lexnb.store.runs import Plan, digest, read_json, write_json, write_table
+from lexnb.store.runs import Plan, digest, output_of, read_json, write_json, write_table
+from lexnb.store.values import Data
 
 
 @dataclass
@@ -29,7 +30,7 @@ class Inputs:
     evaluate: list[pd.DataFrame]
 
 
-def prepare(params: Finetune, load: Any = lambda data, *how: data.load(*how), hook: Hook | None = None) -> Inputs:
+def prepare(params: Finetune, load: Any = Data.load, hook: Hook | None = None) -> Inputs:
     """Check every input and work out the run's folder, without torch. A sweep passes a `load` that remembers."""
     task = get_task(params.task)
     train = [load(data, task.name, "train") for data in params.train or []]
@@ -48,22 +49,17 @@ def prepare(params: Finetune, load: Any = lambda data, *how: data.load(*how), ho
         "model": checkpoint.revision,
         "train": [about["fingerprint"] for about in trained],
         "stride": params.stride if task.head == "span" else None,
-        "precision": None if params.precision == "auto" else params.precision,
+        "precision": params.stated_precision,
         "inputs": params.inputs,
         "hook": hook and hook.describe(task, sum(map(len, train))),
     }
     recipe = {name: value for name, value in recipe.items() if value is not None}
     record: dict[str, Any] = {"kind": "finetune", "model": checkpoint.name, "revision": checkpoint.revision}
-    record |= {
-        "task": task.name,
-        "seed": params.seed,
-        "parameters": params.public(),
-        "train": trained,
-        "evaluate": scored,
-    } | ({"hook": recipe["hook"]} if hook else {})
+    record |= {"task": task.name, "seed": params.seed, "parameters": params.public()}
+    record |= {"train": trained, "evaluate": scored} | ({"hook": recipe["hook"]} if hook else {})
     inputs = recipe | {"seed": params.seed, "learning_rate": params.rate()}
-    outputs = [f"{about['name']} {about['fingerprint']} {about['threshold']}" for about in scored]
-    outputs += [f"stage {stage}" for stage in params.probe_at] + ["model"] * params.save_model
+    outputs = [*map(output_of, scored), *(f"stage {stage}" for stage in params.probe_at)]
+    outputs += ["model"] * params.save_model
     setting = recipe | {"learning_rate": params.public()["learning_rate"]}
     return Inputs(Plan(expand(params.out), record, inputs, outputs, setting), checkpoint, train, evaluate)
 
@@ -77,16 +73,12 @@ def finetune(model: str | os.PathLike[str], task: str = "nli", *, hook: Hook | N
     """
     params = Finetune.check(model=model, task=task, **parameters)
     inputs = prepare(params, hook=hook)
-    if not inputs.plan.done():
-        with inputs.plan.claim():
-            if not inputs.plan.done():
-                _train(inputs, params, hook)
-    return Run.open(inputs.plan.done() or inputs.plan.folder)
+    return Run.open(inputs.plan.once(lambda: _train(inputs, params, hook)))
 
 
 def _train(inputs: Inputs, params: Finetune, hook: Hook | None) -> None:
+    from lexnb.models.devices import hardware
     from lexnb.models.hooks import HookedTrainer
-    from lexnb.models.loading import hardware
     from lexnb.models.predictors import for_training
     from lexnb.models.training import Trainer, seeded
 
@@ -97,9 +89,8 @@ def _train(inputs: Inputs, params: Finetune, hook: Hook | None) -> None:
     for partial in scratch.glob(".*.partial"):
         partial.unlink()
     sets = [grouped(pairs, params.threshold, required=False) for pairs in inputs.evaluate]
-    state = {key: plan.record[key] for key in ("kind", "model", "task", "seed")} | read_json(
-        plan.folder / "progress.json"
-    )
+    state = {key: plan.record[key] for key in ("kind", "model", "task", "seed")}
+    state |= read_json(plan.folder / "progress.json")
 
     def report_progress(**news: Any) -> None:
         state.update(news, epochs=params.epochs)

@@ -66,15 +66,12 @@ def pseudo_perplexity(**parameters: Any) -> Run:
     """
     params = PseudoPerplexity.check(**parameters)
     inputs = prepare(params)
-    with inputs.plan.claim():
-        if not inputs.plan.done():
-            _study(inputs, params)
-    return Run.open(inputs.plan.folder)
+    return Run.open(inputs.plan.once(lambda: _study(inputs, params)))
 
 
 def _study(inputs: Inputs, params: PseudoPerplexity) -> None:
+    from lexnb.models.devices import choose_device, choose_precision, hardware
     from lexnb.models.likelihood import Scorer, Sentences
-    from lexnb.models.loading import choose_device, choose_precision, hardware
 
     plan, sentences, started = inputs.plan, inputs.sentences, time.monotonic()
     for checkpoint in [*inputs.checkpoints["ranker"], *inputs.checkpoints["masked"]]:

@@ -15,7 +15,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lexnb.models.batching import Tokens, pieces
-from lexnb.models.loading import autocast
+from lexnb.models.devices import autocast
 
 ARCHITECTURES = {"bert", "roberta", "electra"}
 ATTENTION_SLACK = 0.4  # on a CPU, sequences attend in groups that are padded by at most this share

@@ -13,7 +13,8 @@ from lexnb.data.predictions import decide
 from lexnb.data.tasks import Task
 from lexnb.models import fast
 from lexnb.models.batching import Budget, Tokens, pieces
-from lexnb.models.loading import choose_precision, evaluating, token_limit
+from lexnb.models.devices import choose_precision
+from lexnb.models.loading import evaluating, token_limit
 from lexnb.progress import progress
 
 CHUNK = 4096  # pairs tokenized at once
@@ -47,7 +48,6 @@ class Head(ABC):
         self.unbatchable = getattr(model.config, "pad_token_id", None) is None and not self.fast
         # A model that was trained on part of its input says so in its config, and is never shown the rest.
         self.inputs = getattr(model.config, "lexnb_inputs", None)
-        self.rescored = 0
 
     @abstractmethod
     def encode(self, pairs: pd.DataFrame) -> Encoded: ...
@@ -90,7 +90,6 @@ class Head(ABC):
                 rough, scored[again] = scored[again], self._score_pairs(encoded, again, "float32")
                 error = np.nan_to_num(np.ptp(rough[:, :n] - scored[again, :n], axis=1)).max()
                 close, exact[again] = max(close, SAFETY * error), True
-            self.rescored += int(exact.sum())
         return scored
 
     def predict(self, encoded: Encoded) -> pd.DataFrame:

@@ -25,10 +25,12 @@ def _known(names: list[str], expected: list[str], task: Task, whose: str) -> lis
     return labels
 
 
-def name_outputs(head: Head, stated: list[str] | None) -> tuple[list[str], pd.Series]:
+def name_outputs(head: Head, stated: list[str] | dict[str, str] | None) -> tuple[list[str], pd.Series]:
     """Set `head.labels`. Returns notes for the report, and the model's answers to the easy pairs."""
     task, config = head.task, head.model.config
     names = [config.id2label[i] for i in range(config.num_labels)]
+    if isinstance(stated, dict):
+        stated = [stated.get(name, name) for name in names]
     if len(names) not in (1, 2, len(task.labels)):
         raise LexnbError(f"The model has {len(names)} outputs, so its head is not for {task.name}. Check task=.")
     expected = list(task.labels) if len(names) == len(task.labels) else [task.other, task.suggested]

@@ -11,7 +11,8 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_N
 from lexnb.errors import LexnbError, some
 from lexnb.models import fast
 from lexnb.models.batching import Budget, Tokens, pieces
-from lexnb.models.loading import choose_device, choose_precision, load_model, load_tokenizer, token_limit
+from lexnb.models.devices import choose_device, choose_precision
+from lexnb.models.loading import load_model, load_tokenizer, token_limit
 from lexnb.progress import progress
 from lexnb.store.hub import Checkpoint
 

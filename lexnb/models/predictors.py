@@ -6,9 +6,10 @@ import pandas as pd
 
 from lexnb.data.tasks import Task
 from lexnb.errors import LexnbError
+from lexnb.models.devices import choose_device
 from lexnb.models.heads import Chooser, Classifier, Head
 from lexnb.models.labels import name_outputs
-from lexnb.models.loading import choose_device, load_model, load_tokenizer
+from lexnb.models.loading import load_model, load_tokenizer
 from lexnb.models.spans import SpanReader
 from lexnb.store.hub import Checkpoint
 from lexnb.store.params import Diagnose, Finetune

@@ -14,8 +14,9 @@ import torch
 from transformers import get_linear_schedule_with_warmup
 
 from lexnb.errors import LexnbError
+from lexnb.models.devices import autocast
 from lexnb.models.heads import Encoded, Head
-from lexnb.models.loading import autocast, quiet
+from lexnb.models.loading import quiet
 from lexnb.paths import atomic
 from lexnb.progress import progress
 from lexnb.store.params import Finetune

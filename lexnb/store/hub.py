@@ -30,6 +30,8 @@ class Checkpoint:
 def resolve(model: str | os.PathLike[str], allow_pickle: bool = False) -> Checkpoint:
     """Find `folder`, `owner/name` or `owner/name@revision`. A model that is in the cache needs no network."""
     path = expand(model)
+    if path.is_file():
+        raise LexnbError(f"{model} is a file. Give a folder that save_pretrained() wrote, or pass it as predictions=.")
     if local := path.is_dir():
         name = path.resolve().name
         name = f"{path.resolve().parent.name}/{name}" if name == "model" else name

@@ -9,12 +9,32 @@ from pydantic import Field, model_validator
 from lexnb.data.groups import THRESHOLD
 from lexnb.data.tasks import get_task
 from lexnb.errors import LexnbError
-from lexnb.store.values import Count, Data, Listed, Params, Parsed, Precision, Rate, Seed, Share, Text
+from lexnb.store.values import (
+    Count,
+    Data,
+    LabelNames,
+    Listed,
+    Params,
+    Parsed,
+    Positive,
+    Precision,
+    Rate,
+    Seed,
+    Share,
+    Text,
+    Whole,
+)
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
 SEEN = ["ln_passive", "le_passive", "ln_conjunction", "le_conjunction"]  # HANS subcases that a dose adds
 UNSEEN = ["ln_subject/object_swap", "ln_preposition", "ln_relative_clause"]
 UNSEEN += ["le_relative_clause", "le_around_prepositional_phrase", "le_around_relative_clause"]
+
+Length = Annotated[int, Field(ge=16)]
+DataSets = Annotated[Annotated[list[Data], Field(min_length=1)] | None, Listed]
+Models = Annotated[list[Text], Field(min_length=1), Listed]
+Rates = Annotated[Rate | dict[Rate, list[Seed]], Parsed]
+Stages = Annotated[list[Positive], Listed]
 
 
 class Running(Params):
@@ -23,27 +43,32 @@ class Running(Params):
     precision: Precision = "auto"
     allow_pickle: bool = False
 
+    @property
+    def stated_precision(self) -> str | None:
+        """Only a precision that was asked for is part of a run's identity."""
+        return None if self.precision == "auto" else self.precision
+
 
 class Finetune(Running):
     lists = {"train", "evaluate", "inputs", "probe_at"}
 
     model: Text = TINY
     task: str = "nli"
-    train: Annotated[Annotated[list[Data], Field(min_length=1)] | None, Listed] = None
-    evaluate: Annotated[Annotated[list[Data], Field(min_length=1)] | None, Listed] = None
+    train: DataSets = None
+    evaluate: DataSets = None
     inputs: Annotated[Annotated[list[str], Field(min_length=1)] | None, Listed] = None
     epochs: Count = 6
     seed: Seed = 1
-    learning_rate: Annotated[Rate | dict[Rate, list[Seed]], Parsed] = 2e-5
+    learning_rate: Rates = 2e-5
     warmup: Share = 0.06
     batch_size: Count = 32
-    max_length: Annotated[int, Field(ge=16)] | None = None
-    stride: Annotated[int, Field(ge=0)] = 128
-    probe_at: Annotated[list[Annotated[float, Field(gt=0)]], Listed] = [0.5]
+    max_length: Length | None = None
+    stride: Whole = 128
+    probe_at: Stages = [0.5]
     threshold: Share = THRESHOLD
     save_model: bool = True
     scratch: Text | None = None
-    checkpoint_minutes: Annotated[float, Field(gt=0)] = 15
+    checkpoint_minutes: Positive = 15
 
     @model_validator(mode="after")
     def _resolve(self) -> Self:
@@ -68,17 +93,17 @@ class Finetune(Running):
 
 
 class Remedies(Finetune):
-    train: Annotated[Annotated[list[Data], Field(min_length=1)] | None, Listed] = [Data(data="mnli", limit=3000)]
-    evaluate: Annotated[Annotated[list[Data], Field(min_length=1)] | None, Listed] = [
+    train: DataSets = [Data(data="mnli", limit=3000)]
+    evaluate: DataSets = [
         Data(data="mnli", limit=1000),
         Data(data="hans", name="hans_unseen", limit=1200, where={"subcase": UNSEEN}),
         Data(data="probes"),
     ]
-    learning_rate: Annotated[Rate | dict[Rate, list[Seed]], Parsed] = 3e-5
-    probe_at: Annotated[list[Annotated[float, Field(gt=0)]], Listed] = []
+    learning_rate: Rates = 3e-5
+    probe_at: Stages = []
     save_model: bool = False
     remedy: Literal["dose", "multi_task", "distillation", "product_of_experts"] = "dose"
-    dose: Annotated[int, Field(ge=0)] = 100
+    dose: Whole = 100
     added: Data = Data(data="hans", where={"subcase": SEEN})
     auxiliary: Data = Data(data="paws_wiki", split="validation", limit=1000)
     teacher: Text = "FacebookAI/roberta-large-mnli"
@@ -131,10 +156,10 @@ class Diagnose(Running):
     task: str | None = None
     name: str | None = None
     limit: Count | None = None
-    labels: Annotated[list[str] | None, Listed] = None
+    labels: LabelNames = None
     threshold: Share = THRESHOLD
-    max_length: Annotated[int, Field(ge=16)] | None = None
-    stride: Annotated[int, Field(ge=0)] = 128
+    max_length: Length | None = None
+    stride: Whole = 128
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
@@ -154,10 +179,8 @@ class PseudoPerplexity(Running):
     sentences: Annotated[int, Field(ge=4)] = 3000
     share: Annotated[float, Field(gt=0, le=0.5)] = 0.2
     seed: Seed = 1
-    rankers: Annotated[list[Text], Field(min_length=1), Listed] = [
-        f"openai-community/gpt2{size}" for size in ("", "-medium", "-large")
-    ]
-    models: Annotated[list[Text], Field(min_length=1), Listed] = [
+    rankers: Models = [f"openai-community/gpt2{size}" for size in ("", "-medium", "-large")]
+    models: Models = [
         "google-bert/bert-base-uncased",
         "google-bert/bert-large-uncased",
         "FacebookAI/roberta-base",
@@ -170,8 +193,8 @@ class PseudoPerplexity(Running):
 class Tables(Params):
     out: Text = "runs"
     export: Text | None = None
-    early: Annotated[float, Field(gt=0)] = 1
-    late: Annotated[float, Field(gt=0)] | None = None
+    early: Positive = 1
+    late: Positive | None = None
 
 
 class Alsqa(Params):

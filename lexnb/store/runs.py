@@ -5,7 +5,7 @@ import json
 import platform
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -37,6 +37,11 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
+def output_of(about: dict[str, Any]) -> str:
+    """How an evaluation set is listed among a run's outputs."""
+    return f"{about['name']} {about['fingerprint']} {about['threshold']}"
+
+
 def read_json(path: Path) -> dict[str, Any]:
     """A small file of the run's, or nothing if it is not there."""
     try:
@@ -58,8 +63,10 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 def read_record(folder: Path) -> dict[str, Any]:
     record = read_json(folder / "run.json")
-    if record and record.get("format") != FORMAT:
-        raise LexnbError(f"{folder} has run format {record.get('format')}, and this is format {FORMAT}. Upgrade lexnb.")
+    if "format" not in record:  # other tools write a run.json too
+        return {}
+    if record["format"] != FORMAT:
+        raise LexnbError(f"{folder} has run format {record['format']}, and this is format {FORMAT}. Upgrade lexnb.")
     return record if (folder / "scores.parquet").is_file() else {}  # a copy may be under way
 
 
@@ -102,6 +109,7 @@ class Plan:
         words += [f"seed{self.record['seed']}" if self.record.get("seed") is not None else None]
         self.prefix = re.sub(r"[^\w.-]+", "_", "-".join(filter(None, words)), flags=re.ASCII)
         self.prefix += "-" + digest([self.record["identity"], self.record["setting"]])
+        self.record["model"] = re.sub(rf"^{re.escape(str(Path.home()))}(?=[\\/])", "~", self.record["model"])
         self.folder = self.out / f"{self.prefix}-{digest(sorted(self.outputs))[:6]}"
 
     def done(self) -> Path | None:
@@ -112,9 +120,17 @@ class Plan:
                 return folder
         return None
 
+    def once(self, work: Callable[[], Any]) -> Path:
+        """The complete run's folder, after `work` if it is needed. Another process may be doing the same."""
+        if not self.done():
+            with self.claim():
+                if not self.done():
+                    work()
+        return self.done() or self.folder
+
     @contextmanager
     def claim(self) -> Iterator[None]:
-        """Be the folder's only writer. Check `done` again inside: another process may just have finished it."""
+        """Be the folder's only writer."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:

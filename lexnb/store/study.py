@@ -15,7 +15,7 @@ from lexnb.errors import LexnbError, unknown
 from lexnb.paths import ROOT, expand
 from lexnb.store.params import NOTEBOOKS
 from lexnb.store.runs import digest
-from lexnb.store.values import Count, Listed, Params
+from lexnb.store.values import Count, Listed, Params, Whole
 
 KINDS = {"diagnose": "diagnose", "finetune": "finetune", "pseudo_perplexity": "likelihood"}  # notebook: kind of run
 ERRANDS = ["audit", "remedies"]  # notebooks that make several runs, and themselves read back those that are done
@@ -44,9 +44,9 @@ class StudyFile(Params):
     description: str = ""
     out: str | None = None
     runs_per_device: Count | None = None
-    retries: Annotated[int, Field(ge=0)] = 2
+    retries: Whole = 2
     slurm: Slurm | None = None
-    defaults: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    defaults: dict[str, Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})]] = {}
     diagnose: Blocks = []
     finetune: Blocks = []
     pseudo_perplexity: Blocks = []
@@ -137,7 +137,7 @@ def load_study(name: str, out: str | None = None, overrides: Mapping[str, Any] |
     if not isinstance(written, dict):
         raise LexnbError(f"{path.name} must be a mapping with {', '.join(BLOCKS)} or tables at its top level.")
     own = {key: overrides.pop(key) for key in ("out", "runs_per_device", "retries", "slurm") if key in overrides}
-    settings = StudyFile.check(**{str(key): value for key, value in written.items()} | own)
+    settings = StudyFile.check(**{str(key): value for key, value in written.items() if value is not None} | own)
     for notebook in settings.defaults.keys() - set(BLOCKS):
         raise unknown("notebook under defaults", notebook, BLOCKS)
     used = [notebook for notebook in written if notebook in BLOCKS and getattr(settings, notebook)] + ["tables"]

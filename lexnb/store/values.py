@@ -29,8 +29,19 @@ def _listed(value: Any) -> Any:
     return value if value is None or isinstance(value, list | tuple) else [value]
 
 
+def _label_names(value: Any) -> Any:
+    """A list in the order of the outputs, which `{0: ..., 1: ...}` also is; or a mapping from words to labels."""
+    if not isinstance(value := _parsed(value), dict):
+        return _listed(value)
+    names, numbers = {str(key): name for key, name in value.items()}, list(map(str, range(len(value))))
+    return [names[number] for number in numbers] if set(names) == set(numbers) else names
+
+
+LabelNames = Annotated[list[str] | dict[str, str] | None, BeforeValidator(_label_names)]
 Parsed, Listed = BeforeValidator(_parsed), BeforeValidator(_listed)
 Text = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)]
+Whole = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Rate = Annotated[float, Field(gt=0, le=1)]
@@ -87,7 +98,7 @@ class Data(Params):
     split: str | None = None
     limit: Count | None = None
     where: dict[str, Any] | None = None
-    exclude: list[str] | None = None
+    exclude: list[str | int] | None = None
     columns: dict[str, str] | None = None
     labels: dict[str | int, str] | list[str] | None = None
     originals: bool | None = None
@@ -98,7 +109,8 @@ class Data(Params):
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, value: Any) -> Any:
-        value = _parsed(value)
+        if isinstance(value := _parsed(value), list):
+            raise LexnbError(f"Expected one data set, and got the list {value!r:.60}. Give each mixture its own block.")
         for name in value.keys() - cls.model_fields.keys() if isinstance(value, dict) else ():
             raise unknown("option of a data set", name, cls.model_fields)
         return value if isinstance(value, dict | Data) else {"data": value}

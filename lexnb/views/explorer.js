@@ -2,7 +2,7 @@
 
 const PAGE_SIZE = 10, UNKNOWN = 1023, Z = 1.959963984540054;
 const SIDES = [[true, "consistent"], [false, "inconsistent"]];
-const WORD = /[\p{L}\p{N}]+/gu;
+const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
 
 // ---- Scores. lexnb/analysis has the same definitions, and the tests compare the two.
 

@@ -22,7 +22,7 @@ def now():
 
 
 def hardware():
-    from lexnb.models.loading import choose_device, choose_precision
+    from lexnb.models.devices import choose_device, choose_precision
 
     return choose_device(), choose_precision("auto", choose_device())
 
