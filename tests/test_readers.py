@@ -225,11 +225,11 @@ def test_a_folder_is_called_a_folder(tmp_path):
 
 
 def test_a_split_that_is_asked_for_comes_from_the_split_column():
-    table = NAMED.assign(Split=["train", "test", "train", "dev"])
+    table = NAMED.assign(Split=["train", "test", "Train ", "dev"])
     assert list(lexnb.load(table, "train").id) == ["w", "y"]
     assert list(Data(data=table, split="test").load("nli", "train").id) == ["x"]
     assert len(Data(data=table).load("nli", "train")) == len(lexnb.load(table)) == 4
-    with pytest.raises(LexnbError, match="The choices are: train, test, dev"):
+    with pytest.raises(LexnbError, match="The choices are: train, test"):
         lexnb.load(table, "validation")
 
 

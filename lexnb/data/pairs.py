@@ -91,7 +91,8 @@ def load(
             raise unclear(list(table.columns), "two texts")
         record = get_task(task or about.get("task") or _evident_task(table))
         if split_asked and (column := find(list(table.columns), ["split"])) and table[column].nunique() > 1:
-            where = {column: split, **(where or {})}  # or a model would be tested on the rows that it was trained on
+            spellings = [value for value in table[column].unique() if plain(value) == plain(split)]
+            where = {column: spellings or split, **(where or {})}  # or a model is tested on its training rows
     pairs = to_pairs(table, record, columns or {}, labels)
     if record.head == "span" and "answers" not in pairs:
         raise LexnbError(f"The span task needs an `answers` column, and {about['name']} has none.")
