@@ -9,6 +9,8 @@ from lexnb import __version__
 from lexnb.errors import LexnbError
 from lexnb.paths import ROOT, expand
 
+SHIPPED = ["notebooks/*.py", "notebooks/*.ipynb", "params/*.yaml"]
+SHIPPED += ["book/results/*/scores.parquet", "book/results/*/run.json"]
 EXAMPLES = """examples:
   lexnb run quickstart                 diagnose a public model and fine-tune a tiny one (under 10 minutes)
   lexnb run paper --dry-run            list the paper's runs, and the disk that they need
@@ -47,20 +49,14 @@ def _parser() -> argparse.ArgumentParser:
 
 def _init(folder: str) -> None:
     """Files that are already there are left as they are."""
-    wanted = {"notebooks": "notebooks", "params": "params", "book/results": "results"}
-    kept = 0
-    for source, name in wanted.items():
-        for path in (ROOT / source).rglob("*"):
-            target = expand(folder) / name / path.relative_to(ROOT / source)
-            if path.is_file() and not {"__pycache__", ".ipynb_checkpoints"} & set(path.parts):
-                kept += target.exists()
-                if not target.exists():
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(path, target)
-    print(
-        f"Copied {', '.join(wanted.values())} into {expand(folder).resolve()}."
-        + f" Kept {kept} files that were there." * bool(kept)
-    )
+    into, kept = expand(folder).resolve(), 0
+    for path in (path for pattern in SHIPPED for path in ROOT.glob(pattern)):
+        target = into / path.relative_to(ROOT).as_posix().removeprefix("book/")
+        kept += target.exists()
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
+    print(f"Copied notebooks, params and results into {into}." + f" Kept {kept} files that were there." * bool(kept))
     print("From that folder: lexnb run quickstart")
 
 
