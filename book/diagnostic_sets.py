@@ -107,6 +107,11 @@ tables.summary(public).drop(columns=["Task", "Seeds"])
 # %% tags=["hide-input"]
 same = ["model", "setting", "seed", "stage"]
 hans = results.query("data in ['hans', 'hans_unseen'] and not collapsed")
+for run in lexnb.runs(lexnb.recorded(), kind="diagnose"):
+    (row,) = run.rows()
+    if row["data"] == "hans_all" and row["model"] not in set(hans.model):
+        row["heur"] = run.report().by("heuristic").heur["lexical_overlap"]
+        hans = pd.concat([hans, lexnb.results(run.path).assign(heur=row["heur"])])
 both = hans.merge(
     results.query("data == 'probes'"), on=same, suffixes=("_hans", "_probes")
 )

@@ -91,12 +91,52 @@ Markdown(
 # counter-examples far commoner than in MNLI, and an epoch far shorter. The added pairs are all passives and
 # conjunctions. `hans_seen` tests those two constructions, and `hans_unseen` and `probes` test the rest.
 
-# %%
+# %% tags=["hide-input"]
 recorded = lexnb.results(lexnb.recorded())
 laptop = recorded.query(
     "trained_on in ['3,000 mnli', '3,000 mnli + 100 hans'] and stage == 6"
 )
-tables.summary(laptop).drop(columns=["Task", "Epoch"])
+dosed = laptop[laptop.trained_on.str.endswith("hans")]
+dosed = dosed.assign(model=dosed.model.map(tables.paper_name))
+order = [name for name in printed.model.unique() if name in set(dosed.model)]
+figure, axes = figures.canvas(2, width=8.5, height=4, sharey=True)
+for ax, name in zip(axes, ["hans_unseen", "probes"], strict=True):
+    for x, model in enumerate(order):
+        seeds = dosed[(dosed.data == name) & (dosed.model == model)]
+        at = x + 0.1 * (seeds.seed - seeds.seed.mean()).to_numpy(float)
+        ax.vlines(at, seeds.inconsistent, seeds.consistent, color="#BBBBBB")
+        ax.plot(at, seeds.consistent, "o", color=figures.BLUE)
+        ax.plot(at, seeds.inconsistent, "s", color=figures.ORANGE)
+    dev = dosed.groupby("model").dev.median()
+    ticks = [
+        "\n".join([*model.split(), f"dev {dev[model]:.0f}"]) for model in order
+    ]
+    ax.set_xticks(range(len(order)), ticks)
+    ax.xaxis.grid(False)
+    ax.set(title=name, ylim=(-3, 103), xlim=(-0.5, len(order) - 0.5))
+axes[0].set_ylabel("Accuracy")
+figure.suptitle("Our runs at laptop scale, after epoch 6: a line for each seed")
+figure.legend(
+    axes[0].lines[:2],
+    ["consistent", "inconsistent"],
+    loc="outside lower center",
+    ncols=2,
+    frameon=False,
+)
+display(figure)
+unseen = tables.over_seeds(dosed.query("data == 'hans_unseen'")).set_index("model")
+Markdown(
+    "The length of a line is HEUR. On the unseen subcases, the medians of HEUR and of balanced accuracy are "
+    + "; ".join(
+        f"{row.heur:z.1f} and {(row.consistent + row.inconsistent) / 2:.1f} for {row.Index}"
+        for row in unseen.loc[order].itertuples()
+    )
+    + ". A balanced accuracy of 50 is chance. The table adds the seen subcases, and the controls with nothing added."
+)
+
+# %% tags=["hide-input"]
+table = tables.summary(laptop).drop(columns=["Task", "Epoch"])
+table.assign(Note=table.Note.str.extract(r"(\d+ collapsed)")[0])
 
 # %% tags=["remove-input"]
 asked = pd.Series(

@@ -14,9 +14,9 @@
 # should help most on improbable sentences.
 #
 # A masked model gives no probability for a whole sentence. Instead we hide each token in turn, and average the
-# model's surprise (Salazar et al., 2020):
+# model's surprise. That gives the **pseudo-perplexity** (Salazar et al., 2020):
 #
-# $$\text{pseudo-perplexity} = \exp \left( -\frac{1}{n} \sum_{i=1}^{n} \log P(w_i \mid \text{the rest}) \right)$$
+# $$\text{PPPL} = \exp \left( -\frac{1}{n} \sum_{i} \log P(w_i \mid \text{rest}) \right)$$
 
 # %%
 import os

@@ -44,15 +44,18 @@ sizes = sizes[["model", "family", "million_parameters"]]
 
 
 def steps(table, along, same):
-    """The change in HEUR and in dev accuracy from each row to the next one along a column."""
+    """The change in HEUR and in accuracy from each row to the next one along a column."""
     table = (
         table.query("stage in [1, 6]")
+        .assign(balanced=lambda t: (t.consistent + t.inconsistent) / 2)
         .merge(sizes, on="model")
         .sort_values(along, kind="stable")
     )
     groups = table.groupby(["task", "trained_on", "data", *same])
     changes = (
-        groups[["heur", "dev"]].diff().assign(seeds=groups.seeds.transform("min"))
+        groups[["heur", "balanced", "dev"]]
+        .diff()
+        .assign(seeds=groups.seeds.transform("min"))
     )
     return table[["task", "model", "trained_on", "data"]].join(changes).dropna()
 
@@ -149,22 +152,31 @@ rows.append(["Size helps most on improbable sentences", claimed, found, outcome]
 # ## The verdicts
 
 # %% tags=["remove-input"]
-tables.Table(rows, columns=["Claim", "The paper's evidence", "Ours", "Verdict"])
+verdicts = tables.Table(rows, columns=["Claim", "The paper's", "Ours", "Verdict"])
+verdicts[["Claim", "Verdict", "Ours", "The paper's"]].rename(
+    columns={"Ours": "Our evidence", "The paper's": "The paper's evidence"}
+)
 
 # %% [markdown]
 # A verdict is only as strong as its seeds and its data. These are all of our comparisons of early with late, and of
 # one size with the next. Two cautions: the paper's own BERT-tiny barely moves either; and at laptop scale a model is
 # still learning the task after its short first epoch, so its dev accuracy moves more than in the paper's protocol.
 
-# %%
+# %% tags=["hide-input"]
 comparisons = pd.concat(
     [
         steps(ours, **time).assign(step="early to late"),
         steps(ours, **size).assign(step="one larger"),
     ]
 )
-tables.Table(
-    comparisons.rename(columns={"heur": "change in HEUR", "dev": "change in dev"})
+changes = {name: f"change in {name}" for name in ("balanced", "dev")}
+display(
+    tables.Table(comparisons.rename(columns=changes | {"heur": "change in HEUR"}))
+)
+falls = comparisons.query("heur <= -5")
+Markdown(
+    f"A fall in HEUR [need not be progress](limits.ipynb). Balanced accuracy rises by 5 or more in "
+    f"{(falls.balanced >= 5).sum()} of these {len(falls)} falls."
 )
 
 # %% [markdown]
@@ -249,17 +261,27 @@ lexnb.diagnose(model, data, tokenizer=tokenizer).save(
 )
 lexnb.diagnose(joined, data).save("runs/cpu", model="BERT base, joined", seed=1)
 
-# %%
-found = {
-    run.record["model"]: run.report()
-    for run in lexnb.runs(lexnb.recorded(), kind="report")
+# %% tags=["hide-input"]
+reports = {
+    name: lexnb.runs(lexnb.recorded(), model=name)[0].report()
+    for name in ("BERT base, as a pair", "BERT base, joined")
 }
-names = ["BERT base, as a pair", "BERT base, joined"]
-lexnb.compare({name: found[name] for name in names}).drop(
-    columns=["lowest", "highest"]
-) if names[0] in found else tables.Table()
+shown = ["system", "consistent", "inconsistent", "heur", "change", "low", "high"]
+display(lexnb.compare(reports)[shown])
+paired, one_string = reports.values()
+differ = (paired.examples.prediction != one_string.examples.prediction).mean()
+Markdown(
+    f"The same weights, on the same {len(paired.examples):,} pairs, change their answer on {differ:.0%} of them. HEUR "
+    f"goes from {paired.heur:.1f} to {one_string.heur:.1f}, and balanced accuracy from "
+    f"{paired.balanced_accuracy:.1f} to {one_string.balanced_accuracy:.1f}. `low` and `high` bound the change, at 95% "
+    "over pairs."
+)
 
 # %% [markdown]
+# So the way a pair is encoded can move HEUR as far as size or training does. This is one seed of a model that saw
+# few pairs, and one that was trained on all of MNLI may depend less on its segment ids. It does not show that the
+# paper's figures are affected. RoBERTa has no segment ids to lose.
+#
 # ## Exercises
 #
 # **1.** Correct the misprinted HEUR of RoBERTa-large. Is it still the paper's best NLI model?

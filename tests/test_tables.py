@@ -68,6 +68,12 @@ def test_a_run_like_the_papers_stands_beside_its_row(real, tmp_path):
     assert table.Note.iloc[1].startswith("only 32 mnli rows; 40 hans; 1 of 6 seeds")
 
 
+def test_the_laptop_scale_runs_stay_out_of_the_papers_tables():
+    notes = tables.beside_paper(lexnb.results(lexnb.recorded()), 7).query("From == 'ours'").Note
+    assert len(notes)
+    assert not notes.str.contains("3,000 mnli").any()
+
+
 def test_names_stay_text_in_every_export(tmp_path):
     scripted(0.9, 0.5).save(tmp_path, model="=1+<b>_|x")
     table = tables.summary(lexnb.results(tmp_path))

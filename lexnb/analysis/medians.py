@@ -41,9 +41,13 @@ def early_and_late(results: pd.DataFrame, early: float = 1, late: float | None =
 
 
 def like_the_papers(results: pd.DataFrame) -> pd.DataFrame:
-    """Our results for one of the paper's models, trained on its training set alone and scored on its diagnostic set."""
+    """Our results for one of the paper's models, trained on its training set alone and scored on its diagnostic set.
+
+    A part of that set which goes by a name of its own, such as some of HANS's subcases, is not the paper's.
+    """
     tasks = results.task.map(get_task)
+    diagnostic = tasks.map(lambda task: task.diagnostic)
     trained = tasks.map(lambda task: task.train) == results.trained_on.str.partition(" ")[2]
-    scored = (results.role == "dev") | (results.source == tasks.map(lambda task: task.diagnostic))
+    scored = (results.role == "dev") | ((results.source == diagnostic) & (results.data == diagnostic))
     named = results.model.map(paper_name).isin(published("heur").model)
     return results[trained & scored & named & (results.reading != CONTROL)]
