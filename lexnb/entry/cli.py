@@ -14,7 +14,7 @@ SHIPPED += ["book/results/*/scores.parquet", "book/results/*/run.json"]
 EXAMPLES = """examples:
   lexnb run quickstart                 diagnose a public model and fine-tune a tiny one (under 10 minutes)
   lexnb run paper --dry-run            list the paper's runs, and the disk that they need
-  lexnb run classroom -p seed [1,2]    change a parameter in every run that has it
+  lexnb run classroom -p seed "[1,2]"  change a parameter in every run that has it
   lexnb init mine                      copy the notebooks and studies, to edit them
 
 Data sets are downloaded when first used, or read from the folder that LEXNB_DATA names."""
