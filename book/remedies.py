@@ -191,7 +191,7 @@ Markdown(
     f"They had little to work with: at MNLI's rate, these training pairs hold about {3000 * rate:.0f} counter-examples "
     "for an expert to stress or a teacher to explain. With the whole of MNLI the result may differ."
     + f"\n\n**Seeds for each: {final.seeds.min()}.** [Seeds alone can move HEUR by tens of points](limits.ipynb), so "
-    "these are first looks, and no ranking. `lexnb run remedies -p seed [1,2,3]` adds more."
+    'these are first looks, and no ranking. `lexnb run remedies -p seed "[1,2,3]"` adds more.'
 )
 
 # %% [markdown]

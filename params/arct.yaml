@@ -15,4 +15,4 @@ finetune:
     probe_at: []
     save_model: false
   - {<<: *arct, inputs: warrant}
-  # Their other two inputs: lexnb run arct -p inputs [reason,warrant], or [claim,warrant]
+  # Their other two inputs: lexnb run arct -p inputs "[reason,warrant]", or "[claim,warrant]"
