@@ -90,7 +90,8 @@ bert
 # %% [markdown]
 # ## Models on these sets
 #
-# These are our diagnoses of public checkpoints and of published predictions. We trained none of them.
+# These are our diagnoses of public checkpoints and of published predictions. We trained none of them. `hans_all` adds
+# HANS's [two other heuristics](audit.ipynb), and on `mnli`, an ordinary dev set, only high-overlap pairs count.
 
 # %%
 results = lexnb.results(lexnb.recorded())
@@ -115,7 +116,7 @@ for run in lexnb.runs(lexnb.recorded(), kind="diagnose"):
 both = hans.merge(
     results.query("data == 'probes'"), on=same, suffixes=("_hans", "_probes")
 )
-figure, (ax,) = figures.canvas(width=6.5, height=4)
+figure, (ax,) = figures.canvas(width=6.5, height=4.6)
 for (model, rows), marker in zip(
     both.groupby("model"), figures.MARKERS, strict=False
 ):
@@ -128,12 +129,15 @@ for (model, rows), marker in zip(
     )
 ax.axline((0, 0), slope=1, color=figures.GREY, linewidth=1)
 ax.set(xlabel="HEUR on HANS", ylabel="HEUR on probes")
-ax.legend()
+figure.legend(loc="outside lower center", ncols=3, frameon=False)
 display(figure)
+dosed = both[both.trained_on_hans.str.contains("hans") & (both.heur_hans < 70)]
 Markdown(
     f"The correlation is {both.heur_hans.corr(both.heur_probes):.2f}, and the two differ by "
     f"{(both.heur_hans - both.heur_probes).abs().mean():.0f} points on average. The {len(both)} points come from only "
-    f"{both.model.nunique()} models and many sit in one corner, so this is a rough guide."
+    f"{both.model.nunique()} models and many sit in one corner, so this is a rough guide. Where training "
+    f"on HANS's pairs has brought HEUR under 70 there, it is {(dosed.heur_probes - dosed.heur_hans).mean():.0f} points "
+    "higher on `probes`, on average: HANS's unseen subcases still share its words and its style."
 )
 
 # %% [markdown]
