@@ -142,6 +142,9 @@ slices.query("subcase == 'all'")[
 ]
 
 # %% [markdown]
+# The two large checkpoints have mostly dropped lexical overlap, and still lean on the other two heuristics. A low HEUR
+# on one shortcut says little about the next.
+#
 # Every pair of a subcase has the same label, so a subcase has only one of the two accuracies. For its HEUR we take the
 # other from its heuristic as a whole. A name with `n` before the underscore is inconsistent, and one with `e` is
 # consistent.

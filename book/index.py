@@ -12,7 +12,7 @@ import os
 from IPython.display import Markdown
 
 import lexnb
-from lexnb import figures
+from lexnb import figures, tables
 
 runs = lexnb.runs(lexnb.recorded(), model="FacebookAI/roberta-large-mnli")
 run = next(run for run in runs if run.about()["name"] == "probes")
@@ -37,6 +37,20 @@ Markdown(
 # %% tags=["remove-input"]
 figures.time_figure(
     lexnb.results(os.environ.get("LEXNB_RESULTS") or lexnb.recorded())
+)
+
+# %% tags=["remove-input"]
+late = tables.over_seeds(
+    lexnb.results(lexnb.recorded()).query(
+        "trained_on == '3,000 mnli + 100 hans' and data == 'hans_unseen' and stage == 6"
+    )
+).set_index("model")
+base, large = (late.loc[f"FacebookAI/roberta-{size}"] for size in ("base", "large"))
+Markdown(
+    "For larger models we ran [a shrunken experiment](larger.ipynb), which is not the paper's protocol. Where shared "
+    f"words mislead, RoBERTa-base ends up right {base.inconsistent:.0f}% of the time and RoBERTa-large "
+    f"{large.inconsistent:.0f}%. Where they help, it is {base.consistent:.0f}% and {large.consistent:.0f}%. Those are "
+    f"from few seeds: {base.seeds} and {large.seeds}."
 )
 
 # %% [markdown]

@@ -89,7 +89,8 @@ Markdown(
 # **This is not the paper's protocol.** Its large models need hours of GPU time each, so we shrank the problem: a small
 # sample of MNLI, with a few overlap pairs from HANS's training set added, half of them counter-examples. That makes
 # counter-examples far commoner than in MNLI, and an epoch far shorter. The added pairs are all passives and
-# conjunctions. `hans_seen` tests those two constructions, and `hans_unseen` and `probes` test the rest.
+# conjunctions. `hans_seen` tests those two constructions, and `hans_unseen` tests HANS's others. `probes` has those
+# two and many more, in words of its own.
 
 # %% tags=["hide-input"]
 recorded = lexnb.results(lexnb.recorded())

@@ -57,7 +57,11 @@ def steps(table, along, same):
         .diff()
         .assign(seeds=groups.seeds.transform("min"))
     )
-    return table[["task", "model", "trained_on", "data"]].join(changes).dropna()
+    return (
+        table[["task", "model", "trained_on", "data", "stage"]]
+        .join(changes)
+        .dropna()
+    )
 
 
 def evidence(changes):
@@ -166,9 +170,13 @@ verdicts[["Claim", "Verdict", "Ours", "The paper's"]].rename(
 comparisons = pd.concat(
     [
         steps(ours, **time).assign(step="early to late"),
-        steps(ours, **size).assign(step="one larger"),
+        steps(ours, **size).assign(
+            step=lambda t: t.stage.map(
+                {1: "one larger, early", 6: "one larger, late"}
+            )
+        ),
     ]
-)
+).drop(columns="stage")
 changes = {name: f"change in {name}" for name in ("balanced", "dev")}
 display(
     tables.Table(comparisons.rename(columns=changes | {"heur": "change in HEUR"}))
