@@ -50,7 +50,8 @@ Markdown(
     "For larger models we ran [a shrunken experiment](larger.ipynb), which is not the paper's protocol. Where shared "
     f"words mislead, RoBERTa-base ends up right {base.inconsistent:.0f}% of the time and RoBERTa-large "
     f"{large.inconsistent:.0f}%. Where they help, it is {base.consistent:.0f}% and {large.consistent:.0f}%. Those are "
-    f"from few seeds: {base.seeds} and {large.seeds}."
+    f"from few seeds ({base.seeds} and {large.seeds}), trained on {base.trained_on} pairs and scored on "
+    f"{base.pairs:,} HANS pairs of other constructions."
 )
 
 # %% [markdown]

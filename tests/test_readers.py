@@ -251,3 +251,11 @@ def test_is_impossible_outranks_a_plausible_answer():
 
 def test_ids_are_excluded_by_number_or_by_text():
     assert list(lexnb.load(CLEAN, exclude=[0, "2"]).id) == ["1", "3"]
+
+
+def test_an_empty_local_copy_of_a_named_set_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEXNB_DATA", str(tmp_path))
+    (tmp_path / "paws_qqp").mkdir()
+    write(tmp_path / "paws_qqp" / "dev_and_test.tsv", "id\tsentence1\tsentence2\tlabel\n")
+    with pytest.raises(LexnbError, match="no rows"):
+        lexnb.load("paws_qqp")

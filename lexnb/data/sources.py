@@ -142,5 +142,7 @@ def locate(name: str, split: str) -> tuple[Path, int | None]:
 
 
 def check_rows(path: Path, found: int, expected: int | None) -> None:
+    if not found:
+        raise LexnbError(f"{path} has no rows.")
     if expected not in (None, found):
         raise LexnbError(f"{path} has {found:,} rows, and should have {expected:,}. Delete it and try again.")
