@@ -66,7 +66,7 @@ def steps(table, along, same):
 
 def evidence(changes):
     if changes.empty:
-        return "not run"
+        return "no two runs that are well above chance"
     return (
         f"HEUR falls by 5 or more in {(changes.heur <= -5).sum()} of {len(changes)} comparisons (median change "
         f"{changes.heur.median():.1f}, dev {changes.dev.median():+.1f}; fewest seeds {changes.seeds.min()})"

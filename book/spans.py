@@ -74,19 +74,35 @@ Markdown(
 )
 
 # %% [markdown]
-# Our own study asks only for BERT-tiny on these tasks, which the paper does not train, and on part of SQuAD. Half of
-# SQuAD's dev questions have no answer, so a dev accuracy of 50 is chance.
+# ## Our runs
+#
+# We trained only BERT-tiny on these tasks, which the paper does not, and on part of SQuAD: once as a classifier
+# (`answerability`) and once as a reader (`span`). Half of SQuAD's dev questions have no answer, so a dev accuracy of 50
+# is chance.
 
 # %%
-recorded = lexnb.results(lexnb.recorded())
-tables.summary(
-    recorded.query("kind == 'finetune' and task in ['answerability', 'span']")
+trained = lexnb.results(lexnb.recorded()).query(
+    "kind == 'finetune' and task in ['answerability', 'span']"
+)
+tables.summary(trained)
+
+# %% tags=["remove-input"]
+late = tables.over_seeds(trained.query("stage == 6")).set_index("task")
+classifier, pointer = late.loc["answerability"], late.loc["span"]
+Markdown(
+    f"Neither gets far: dev accuracy ends at {classifier.dev:.1f} for the classifier and {pointer.dev:.1f} for "
+    f"the reader. They fail in opposite ways. The classifier calls {100 - classifier.inconsistent:.0f}% of ALSQA's "
+    f"unanswerable questions answerable, and the reader attempts only {pointer.consistent:.0f}% of the answerable ones. "
+    f"So the reader's HEUR of {pointer.heur:.0f} is no sign that pointing cures the shortcut. More likely, a model that "
+    "cannot find the answer spreads its score over many spans, and the one score for no answer beats each of them. "
+    "These runs are too near chance to count in [our verdicts](replication.ipynb)."
 )
 
 # %% [markdown]
 # ## Summary
 #
-# In the paper, readers that point at a span lean on overlap as classifiers do, and larger ones lean less.
+# In the paper, readers that point at a span lean on overlap as classifiers do, and larger ones lean less. The readers
+# that we trained are too small to test that.
 #
 # ## Exercises
 #
