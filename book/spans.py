@@ -92,10 +92,10 @@ classifier, pointer = late.loc["answerability"], late.loc["span"]
 Markdown(
     f"Neither gets far: dev accuracy ends at {classifier.dev:.1f} for the classifier and {pointer.dev:.1f} for "
     f"the reader. They fail in opposite ways. The classifier calls {100 - classifier.inconsistent:.0f}% of ALSQA's "
-    f"unanswerable questions answerable, and the reader attempts only {pointer.consistent:.0f}% of the answerable ones. "
-    f"So the reader's HEUR of {pointer.heur:.0f} is no sign that pointing cures the shortcut. More likely, a model that "
-    "cannot find the answer spreads its score over many spans, and the one score for no answer beats each of them. "
-    "These runs are too near chance to count in [our verdicts](replication.ipynb)."
+    f"unanswerable questions answerable, and the reader attempts only {pointer.consistent:.0f}% of the answerable "
+    f"ones. So the reader's HEUR of {pointer.heur:.0f} is no sign that pointing cures the shortcut. More likely, a "
+    "model that cannot find the answer spreads its score over many spans, and the one score for no answer beats each "
+    "of them. These runs are too near chance to count in [our verdicts](replication.ipynb)."
 )
 
 # %% [markdown]
