@@ -8,7 +8,7 @@ import pytest
 from support import SMALL, TINY, scripted
 
 import lexnb
-from lexnb import LexnbError, tables
+from lexnb import LexnbError, figures, tables
 
 
 def test_a_users_own_reports_reach_the_tables_as_medians(tmp_path):
@@ -39,6 +39,17 @@ def test_runs_that_differ_in_more_than_the_seed_share_no_median(tmp_path):
     table = tables.summary(lexnb.results(tmp_path))
     assert sorted(table.Seeds) == [1, 1, 1, 2]
     assert not table.duplicated(["Trained on", "Scored on", "Note"]).any()
+
+
+def test_the_training_figure_leaves_out_no_setting_unasked(tmp_path):
+    names = [f"model{number}" for number in range(13)]
+    report = scripted(1, 0.5)
+    for name in names:
+        report.save(tmp_path, model=name, seed=1, stage=1)
+    results = lexnb.results(tmp_path)
+    titles = [ax.get_title() for ax in figures.accuracies_over_time(results).axes if ax.axison]
+    assert sorted(title.split()[0] for title in titles) == sorted(names)
+    assert figures.accuracies_over_time(results, most=3).get_suptitle() == "The first 3 of 13 panels"
 
 
 def test_folders_merge_by_copying(trained, tmp_path):

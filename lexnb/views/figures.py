@@ -101,11 +101,12 @@ def loss_curve(run: Run) -> Figure:
     return figure
 
 
-def accuracies_over_time(results: pd.DataFrame, most: int = 12) -> Figure:
+def accuracies_over_time(results: pd.DataFrame, most: int | None = None) -> Figure:
     """A panel for each setting and diagnostic set: medians as lines, and the range over seeds as bands."""
     trained = results[results.stage.notna() & (results.role == "diagnostic")]
     trained = trained.assign(accuracy=trained.accuracy.where(trained.heur.isna()))  # drawn where there is no HEUR
-    groups = [rows for _, rows in trained.groupby(tables.ALIKE, sort=False, dropna=False)][:most]
+    groups = [rows for _, rows in trained.groupby(tables.ALIKE, sort=False, dropna=False)]
+    groups, total = groups[:most], len(groups)
     columns = min(max(len(groups), 1), 3)
     rows = max(-(-len(groups) // columns), 1)
     figure, axes = canvas(columns, rows, max(6.5, 3.1 * columns), 0.5 + 2.9 * rows, sharey=True)
@@ -122,7 +123,9 @@ def accuracies_over_time(results: pd.DataFrame, most: int = 12) -> Figure:
         ax.set_axis_off()
     lines = {name: line for ax in axes for line, name in zip(*ax.get_legend_handles_labels(), strict=True)}
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=4, frameon=False)
-    if not groups:
+    if len(groups) < total:
+        figure.suptitle(f"The first {len(groups)} of {total} panels")
+    elif not groups:
         _not_run(axes[0])
     return figure
 
