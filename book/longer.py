@@ -47,9 +47,24 @@ tables.beside_paper(study, 7)
 # %%
 recorded = lexnb.results(lexnb.recorded())
 small = recorded.trained_on.isin(["3,000 mnli", "3,000 mnli + 100 hans"])
-figures.accuracies_over_time(
-    recorded[~small & recorded.data.isin(["hans", "paws_qqp", "alsqa"])]
+tiny = recorded[~small & recorded.data.isin(["hans", "paws_qqp", "alsqa"])]
+figures.accuracies_over_time(tiny)
+
+# %% tags=["hide-input"]
+ours = tables.over_seeds(tiny.query("kind == 'finetune' and task != 'span'"))
+ours = ours.set_index(["task", "stage"])
+theirs = printed.heur.loc["nli", "BERT tiny"]
+lines = "\n".join(
+    f"- On `{ours.data[task, 6]}`, HEUR goes from {ours.heur[task, 1]:.1f} early to {ours.heur[task, 6]:.1f} late, "
+    f"and dev accuracy from {ours.dev[task, 1]:.1f} to {ours.dev[task, 6]:.1f}."
+    for task in ("nli", "paraphrase", "answerability")
 )
+Markdown(f"""
+{lines}
+
+The paper has BERT-tiny on HANS alone, where its HEUR goes from {theirs.early:.1f} to {theirs.late:.1f}. On the question
+tasks a dev accuracy of 50 is chance. The `span` panel belongs to [the next chapter](spans.ipynb).
+""")
 
 # %% [markdown]
 # Next, the [laptop-scale runs](larger.ipynb), on the HANS subcases that were not added to their training data. **This
@@ -58,6 +73,24 @@ figures.accuracies_over_time(
 
 # %%
 figures.accuracies_over_time(recorded[small & (recorded.data == "hans_unseen")])
+
+# %% tags=["hide-input"]
+dosed = tables.over_seeds(
+    recorded.query(
+        "trained_on == '3,000 mnli + 100 hans' and data == 'hans_unseen'"
+    )
+)
+dosed = dosed.assign(balanced=(dosed.consistent + dosed.inconsistent) / 2)
+by_stage = dosed.set_index(["stage", "model"])[["dev", "heur", "balanced"]]
+later = (by_stage.loc[6] - by_stage.loc[2]).rename(index=tables.paper_name)
+display(
+    Markdown(
+        "These are the changes from epoch 2 to epoch 6, in the runs with pairs added. A fall in HEUR is progress only "
+        "if balanced accuracy rises with it."
+    )
+)
+names = {"dev": "Dev", "heur": "HEUR", "balanced": "Balanced accuracy"}
+tables.Table(later.rename(columns=names).reset_index(names="Model"))
 
 # %% [markdown]
 # ## Watch it happen

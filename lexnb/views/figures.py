@@ -116,7 +116,8 @@ def accuracies_over_time(results: pd.DataFrame, most: int | None = None) -> Figu
                 line = {"color": colour, "marker": marker, "label": name, "legend": False, "errorbar": ("pi", 100)}
                 sns.lineplot(runs, x="stage", y=name, estimator="median", ax=ax, **line)
         first, seeds = runs.iloc[0], max(runs.seed.nunique(), 1)
-        title = f"{paper_name(first.model)} on {first.data} ({seeds} seed{'s' * (seeds > 1)})\n{first.trained_on}"
+        training = f"{first.task}, " * (trained.task.nunique() > 1) + first.trained_on
+        title = f"{paper_name(first.model)} on {first.data} ({seeds} seed{'s' * (seeds > 1)})\n{training}"
         ax.set(ylim=(-3, 103), xlabel="Epoch", ylabel="Accuracy")
         ax.set_title(_literal(title), fontsize=9)
     for ax in axes[len(groups) :]:
