@@ -202,7 +202,8 @@ def sentence_lengths(run: Run) -> Figure:
     """How long the probable and the improbable sentences are."""
     ranked = run.scores(model=ENSEMBLE)
     figure, (ax,) = canvas(height=2.8)
-    edges = np.histogram_bin_edges(ranked.words, "auto")
+    step = np.ceil(np.diff(np.histogram_bin_edges(ranked.words, "auto"))[0])  # part-words would make false peaks
+    edges = np.arange(ranked.words.min() - 0.5, ranked.words.max() + step, step)
     for group, colour, line in zip(GROUPS, (BLUE, ORANGE), ("-", "--"), strict=True):
         words = ranked.words[ranked.group == group]
         label = f"{group}: {words.mean():.1f} words on average"
