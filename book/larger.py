@@ -139,24 +139,6 @@ Markdown(
 table = tables.summary(laptop).drop(columns=["Task", "Epoch"])
 table.assign(Note=table.Note.str.extract(r"(\d+ collapsed)")[0])
 
-# %% tags=["remove-input"]
-asked = pd.Series(
-    tables.paper_name(entry.params.model)
-    + ("" if len(entry.params.train) > 1 else " with nothing added")
-    for entry in load_study("cpu").entries
-    if entry.notebook == "finetune" and entry.params.train[0].limit
-).value_counts(sort=False)
-finished = laptop.query("data == 'probes'")
-done = finished.model.map(tables.paper_name) + finished.trained_on.map(
-    lambda t: "" if "+" in t else " with nothing added"
-)
-counts = [
-    f"{name}, {(done == name).sum()} of {seeds}" for name, seeds in asked.items()
-]
-Markdown(
-    f"Seeds recorded, of those that `params/cpu.yaml` asks for: {'; '.join(counts)}. The rest were not run."
-)
-
 # %% [markdown]
 # Read the *Dev* column first. A model that is near chance on three labels has not learnt the task, and its HEUR says
 # little about size. Then compare seen with unseen subcases: only the unseen ones show that a model has learnt

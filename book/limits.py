@@ -72,6 +72,7 @@ several = tables.summary(
 ).query("Seeds > 1")
 several[
     [
+        "Task",
         "Model",
         "Trained on",
         "Scored on",

@@ -44,10 +44,12 @@ round(float(np.exp(-np.log(list(probabilities.values())).mean())), 1)
 # Three sizes of GPT-2 rank Wikipedia sentences that are newer than the models. We average their probabilities, and
 # rank by the logarithm per token. The top fifth is **probable**, and the bottom fifth **improbable**. This is the
 # paper's table 6, which contains its table 2. A change is from the next smaller model that was scored, with a 95%
-# interval over sentences.
+# interval over sentences. Our rows are from the largest sample in the results folder.
 
 # %%
 table = tables.perplexities(os.environ.get("LEXNB_RESULTS") or lexnb.recorded(), 6)
+size = table.Note.str.replace(",", "").str.extract(r"of (\d+)")[0].astype(float)
+table = table[size.isna() | (size == size.max())]
 table.drop(columns=["Median, probable", "Median, improbable"])
 
 # %% [markdown]
@@ -77,15 +79,27 @@ improbable = (
     scores.query("group == 'improbable'").groupby("model", sort=False).perplexity
 )
 display(tables.Table(improbable.agg(["mean", "median", "max"]).reset_index()))
+hard = scores.query("group == 'improbable'").set_index(["id", "model"])
+each = hard.perplexity.unstack()
+odd = each["BERT large"].idxmax()
+means = {"all": each.mean(), "rest": each.drop(odd).mean(), "median": each.median()}
+change = {
+    name: f"{row['BERT large'] / row['BERT base'] - 1:+.0%}"
+    for name, row in means.items()
+}
 Markdown(
-    f"These are the {improbable.size().iloc[0]} improbable sentences of our {run.record['data']['size']:,}."
+    f"These are the {len(each)} improbable sentences of our {run.record['data']['size']:,}. One of them, of "
+    f"{hard.words[odd].iloc[0]} words, has a perplexity of {each['BERT large'][odd]:,.0f} under BERT-large. With it, "
+    f"the mean changes by {change['all']} from BERT-base to BERT-large, and without it by {change['rest']}. The median "
+    f"changes by {change['median']}. We keep it in, since the paper reports means."
 )
 
 # %% [markdown]
 # ## Summary
 #
-# The paper's larger models gain most on improbable sentences. That fits its explanation, but does not show that this
-# skill is what removes the shortcut.
+# The paper's large models gain most on improbable sentences. In our recorded run RoBERTa does too, and BERT's mean is
+# too unsteady to tell. Such a gain fits the paper's explanation, but does not show that this skill is what removes the
+# shortcut.
 #
 # ## Exercises
 #

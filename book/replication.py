@@ -105,7 +105,8 @@ for spans in (False, True):
 # %% [markdown]
 # Two claims remain. Dev accuracy is said to hide these changes: we ask that it move less than a fifth as far as HEUR
 # does. And size is said to help most on improbable sentences: from base to large, we ask that the two groups'
-# intervals not meet. Where they all do, the result is *inconclusive*.
+# intervals not meet. Where they all do, the result is *inconclusive*. The changes are in means, and in the recorded run
+# [one sentence carries BERT-large's](perplexity.ipynb).
 
 # %% tags=["hide-input"]
 theirs, mine = (

@@ -1,6 +1,6 @@
 description: >
   The study behind the book, sized for a laptop: expect about nine hours on 2 cores with native bfloat16, and several
-  times that without. `lexnb run cpu --out book/results` does the entries that are missing, in order of priority.
+  times that without. Its runs are in order of priority, and their results come with lexnb.
 
 defaults:
   finetune: {save_model: false}
