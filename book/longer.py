@@ -82,7 +82,9 @@ dosed = tables.over_seeds(
 )
 dosed = dosed.assign(balanced=(dosed.consistent + dosed.inconsistent) / 2)
 by_stage = dosed.set_index(["stage", "model"])[["dev", "heur", "balanced"]]
-later = (by_stage.loc[6] - by_stage.loc[2]).rename(index=tables.paper_name)
+later = by_stage.loc[6] - by_stage.loc[2]
+later["Seeds"] = dosed.groupby("model").seeds.min()
+later = later.rename(index=tables.paper_name)
 display(
     Markdown(
         "These are the changes from epoch 2 to epoch 6, in the runs with pairs added. A fall in HEUR is progress only "

@@ -46,7 +46,7 @@ round(float(np.exp(-np.log(list(probabilities.values())).mean())), 1)
 # paper's table 6, which contains its table 2. A change is from the next smaller model that was scored, with a 95%
 # interval over sentences. Our rows are from the largest sample in the results folder.
 
-# %%
+# %% tags=["hide-input"]
 table = tables.perplexities(os.environ.get("LEXNB_RESULTS") or lexnb.recorded(), 6)
 size = table.Note.str.replace(",", "").str.extract(r"of (\d+)")[0].astype(float)
 table = table[size.isna() | (size == size.max())]

@@ -1,6 +1,7 @@
 """Figures, in one style. Colours are safe for colour-blind readers, and markers or labels always repeat them."""
 
 from io import BytesIO
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -116,7 +117,7 @@ def accuracies_over_time(results: pd.DataFrame, most: int | None = None) -> Figu
                 line = {"color": colour, "marker": marker, "label": name, "legend": False, "errorbar": ("pi", 100)}
                 sns.lineplot(runs, x="stage", y=name, estimator="median", ax=ax, **line)
         first, seeds = runs.iloc[0], max(runs.seed.nunique(), 1)
-        training = f"{first.task}, " * (trained.task.nunique() > 1) + first.trained_on
+        training = fill(f"{first.task}, " * (trained.task.nunique() > 1) + first.trained_on, 40)
         title = f"{paper_name(first.model)} on {first.data} ({seeds} seed{'s' * (seeds > 1)})\n{training}"
         ax.set(ylim=(-3, 103), xlabel="Epoch", ylabel="Accuracy")
         ax.set_title(_literal(title), fontsize=9)
