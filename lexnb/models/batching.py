@@ -11,6 +11,7 @@ from transformers import PreTrainedTokenizerBase
 
 from lexnb.errors import LexnbError
 from lexnb.models.devices import keep_freed_memory
+from lexnb.models.threads import share_the_processor
 
 T = TypeVar("T")
 
@@ -129,6 +130,7 @@ class Budget:
         if device.type == "cpu":
             self.tokens = CPU_TOKENS
             keep_freed_memory()
+            share_the_processor()
 
     def fit(self, work: Callable[[], T]) -> T:
         """Do work that cuts its batch by `tokens`, again and again until it fits."""
