@@ -85,14 +85,14 @@ def test_two_tasks_take_turns_and_the_second_head_learns(kind, tmp_path, tokeniz
 
     def loss(batch):
         pairs.extend((batch.is_extra, len(gold)) for gold in batch.gold)
-        head_weights.append(batch.head.weight.sum().item())
+        head_weights.append(batch.head.weight.detach().clone())
         return plain(batch)
 
     lexnb.finetune(folder, hook=two_tasks(loss), batch_size=8, out=tmp_path, **SMALL)
     first_epoch, second_epoch = pairs[:136], pairs[136:]
     assert sorted(first_epoch) == sorted(second_epoch) == [(False, 3)] * 96 + [(True, 2)] * 40
     assert sorted(first_epoch) != first_epoch != second_epoch
-    assert head_weights[0] != head_weights[-1]
+    assert (head_weights[0] - head_weights[-1]).abs().max() > 1e-5
 
 
 def test_a_run_with_a_second_head_resumes_exactly(tmp_path, monkeypatch):

@@ -127,9 +127,7 @@ class HookedTrainer(Trainer):
         super().__init__(head, encoded, recipe, self.hook_loss.head.to(head.model.device))
         # A head that sits a step out gets a zero gradient, so that no device and no resumed run
         # skips its update.
-        self.plain.keep_gradients = True
-        for weight in self.optimizer.param_groups[0]["params"]:
-            weight.grad = torch.zeros_like(weight)
+        self.plain.keeping_gradients = tuple(self.optimizer.param_groups[0]["params"])
 
     def graph_obstacle(self) -> str:
         return "a hook's loss cannot be part of one"

@@ -49,7 +49,7 @@ class PlainStep:
     head: Head
     encoded: Encoded
     optimizer: torch.optim.AdamW
-    keep_gradients: bool = False  # zero them between steps, and do not free them
+    keeping_gradients: tuple[Tensor, ...] = ()  # these weights' are zeroed, and the others' freed
 
     name = "plain"
 
@@ -59,7 +59,7 @@ class PlainStep:
 
     def _in_pieces(self, rows: np.ndarray, loss: Loss) -> Tensor:
         device = self.head.model.device
-        self.optimizer.zero_grad(set_to_none=not self.keep_gradients)
+        self._clear_gradients()
         total = torch.zeros((), device=device)
         longest_first = rows[np.argsort(-self.encoded.tokens.lengths[rows], kind="stable")]
         for piece in self.head.pieces(self.encoded, longest_first):
@@ -68,6 +68,12 @@ class PlainStep:
             share.backward()
             total += share.detach()
         return total
+
+    def _clear_gradients(self) -> None:
+        kept = {weight: weight.grad for weight in self.keeping_gradients}
+        self.optimizer.zero_grad(set_to_none=True)
+        for weight, gradient in kept.items():
+            weight.grad = torch.zeros_like(weight) if gradient is None else gradient.zero_()
 
     def update(self) -> None:
         weights = self.optimizer.param_groups[0]["params"]

@@ -87,11 +87,11 @@ class Trainer:
         warmup = math.ceil(recipe.warmup * self.total)
         self.schedule = get_linear_schedule_with_warmup(self.optimizer, warmup, self.total)
 
-        on_cpu = self.device.type == "cpu"  # where fresh pages cost more than zeroing old ones
-        self.plain = PlainStep(head, encoded, self.optimizer, keep_gradients=on_cpu)
-        if on_cpu:  # the fast path's sparse gradient adds into this one
-            table = self.model.get_input_embeddings().weight
-            table.grad = torch.zeros_like(table)
+        on_cpu = self.device.type == "cpu"
+        self.plain = PlainStep(head, encoded, self.optimizer)
+        table = self.model.get_input_embeddings().weight
+        if on_cpu and table.requires_grad:  # the fast path's sparse gradient adds into this one
+            self.plain.keeping_gradients = (table,)
         self.graphed: GraphedStep | None = None
         self.writer = resuming.Writer(background=not on_cpu)
 
@@ -278,6 +278,8 @@ class Trainer:
             "step_kinds": self.step_kinds,
             "threads": torch.get_num_threads(),
         }
+        if self.step == self.total:  # AdamW's state is twice the model's size, and is done with
+            state["optimizer"]["state"] = {}
         for name, module in self.modules.items():
             state[name] = module.state_dict()
         with uninterrupted():  # or torch.save reports a broken file, and not the interrupt
