@@ -24,12 +24,13 @@ CHUNK = 4096  # pairs tokenized at once
 # The share of a row that may be padding, off the fast path. Padding changes some models' logits,
 # so in scoring only the architectures that are known to mask it get any.
 TRAINING_SLACK = 0.3
-SCORING_SLACK = {"deberta-v2": 0.1, "modernbert": 0.1}
+SCORING_SLACK = {"deberta-v2": 0.2, "modernbert": 0.1}
 
 # After a pass in bfloat16, these pairs are scored again in float32:
 CLOSE_MARGIN = 0.25  # those whose two best logits are this close,
-CLOSEST = 32  # at least this many of the closest,
+FEWEST = 2  # at least this many of the closest,
 ERROR_MULTIPLE = 4  # and those within this many times the largest error that has shown.
+ENOUGH = 32  # Fewer pairs than this say little about the largest error, so the multiple is raised.
 
 
 @dataclass
@@ -129,19 +130,21 @@ class Head(ABC):
         logits = scored[:, : len(self.labels)]  # a view, which follows `scored`
         ranked = np.sort(logits)
         margin = ranked[:, -1] - ranked[:, -2]
-        closest = np.sort(margin)[:CLOSEST]
-        close = max(CLOSE_MARGIN, closest[-1])
-        is_exact = np.zeros(len(scored), bool)
-        while True:
-            again = np.flatnonzero((margin <= close) & ~is_exact)
-            if len(again) == 0:
-                return
+        closest_first = np.argsort(margin, kind="stable")
+        wanted = min(max(FEWEST, np.sum(margin <= CLOSE_MARGIN)), len(margin))
+        done = 0
+        largest_error = 0.0
+        while done < wanted:
+            again = np.sort(closest_first[done:wanted])
             rough = logits[again]  # a copy
             scored[again] = self._score_pairs(encoded, again, "float32")
-            is_exact[again] = True
+            done = wanted
             # A shift of all logits alike changes no answer, so only the spread counts.
-            error = np.nan_to_num(np.ptp(rough - logits[again], axis=1)).max()
-            close = max(close, ERROR_MULTIPLE * error)
+            errors = np.nan_to_num(np.ptp(rough - logits[again], axis=1))
+            largest_error = max(largest_error, errors.max())
+            multiple = ERROR_MULTIPLE * max(1, np.sqrt(ENOUGH / done))
+            in_doubt = np.sum(margin <= multiple * largest_error)
+            wanted = min(in_doubt, 2 * done)  # the next round may well lower the multiple
 
     def _score_pairs(self, encoded: Encoded, pairs: np.ndarray, precision: str) -> np.ndarray:
         rows = encoded.tokens.in_order(np.flatnonzero(np.isin(encoded.owner, pairs)))

@@ -1,6 +1,6 @@
 """Embedders and cross-encoders, which sentence-transformers loads and runs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -17,6 +17,8 @@ from lexnb.subjects.base import Subject, SubjectOptions
 from lexnb.subjects.trained import task_of_outputs
 
 DOCUMENT_PROMPTS = ("document", "passage", "corpus")  # the names that the library knows one by
+CHARACTERS_A_TOKEN = 4  # roughly; it only sets the size of a batch
+LIBRARYS_BATCH = 32
 
 
 def saved_as(checkpoint: Checkpoint) -> str | None:
@@ -75,6 +77,25 @@ class SentenceModel(Subject):
         finally:
             if self.options.max_length:
                 model.max_seq_length = own_limit
+
+    def _run(self, method: Callable[..., Any], inputs: list[Any], **options: Any) -> Any:
+        """Call the library's `encode` or `predict`, with faster products and in batches that fit."""
+        from lexnb.models.batching import Budget
+        from lexnb.models.fast.scoring import scoring
+
+        characters = np.mean([len("".join(texts)) for texts in inputs])
+        tokens = min(characters / CHARACTERS_A_TOKEN + 1, self.max_length or np.inf)
+        budget = Budget(self.model.device)
+
+        def work() -> Any:
+            size = int(np.clip(budget.tokens / tokens, 1, LIBRARYS_BATCH))
+            return method(inputs, batch_size=size, show_progress_bar=False, **options)
+
+        transformer = self.model.transformers_model
+        if transformer is None:  # static embeddings
+            return work()
+        with scoring(transformer, self.precision):
+            return budget.fit(work)
 
     def _fit(self, model: Any, inputs: list[Any], prompt: str | None) -> np.ndarray:
         """Whether each input is within the limit, with the model's own prompt and template."""
@@ -139,17 +160,17 @@ class Embedder(SentenceModel):
             vectors = []
             for texts, encode, prefix in self._sides(pairs, task):
                 places, distinct = pd.factorize(texts, sort=True)
-                embedded = encode(
-                    list(distinct), prompt=prefix, convert_to_tensor=True, show_progress_bar=False
-                )
+                embedded = self._run(encode, list(distinct), prompt=prefix, convert_to_tensor=True)
                 vectors.append(embedded.float().cpu()[places])
         return pd.DataFrame({"score": model.similarity_pairwise(*vectors).double().numpy()})
 
     def fits(self, pairs: pd.DataFrame, task: Task) -> np.ndarray:
         with self.running() as model:
-            sides = self._sides(pairs, task)
-            first, second = (self._fit(model, list(texts), prefix) for texts, _, prefix in sides)
-        return first & second
+            fits = np.ones(len(pairs), bool)
+            for texts, _, prefix in self._sides(pairs, task):
+                places, distinct = pd.factorize(texts)
+                fits &= self._fit(model, list(distinct), prefix)[places]
+        return fits
 
 
 class CrossEncoder(SentenceModel):
@@ -177,7 +198,7 @@ class CrossEncoder(SentenceModel):
     def _logits(self, model: Any, pairs: pd.DataFrame) -> np.ndarray:
         """A column for each label. A sigmoid is a softmax against zero."""
         texts = list(zip(pairs.text_a, pairs.text_b, strict=True))
-        logits = model.predict(texts, activation_fn=lambda raw: raw, show_progress_bar=False)
+        logits = self._run(model.predict, texts, activation_fn=lambda raw: raw)
         return np.column_stack([np.zeros(len(texts)), logits]) if logits.ndim == 1 else logits
 
     def predict(self, pairs: pd.DataFrame, task: Task) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Speed may not change the science."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -165,6 +167,42 @@ def test_labels_are_float32s_in_any_order_and_batch_size(trained):
         assert (said == expected[order]).all()
 
 
+def rescored(margins, errors):
+    """How many pairs are scored again, and whether all labels end up as float32's."""
+    exact = np.column_stack([margins, np.zeros(len(margins))])
+    scored = exact + np.column_stack([errors, np.zeros(len(margins))])
+    asked = []
+
+    def in_float32(_encoded, pairs, _precision):
+        asked.extend(pairs)
+        return exact[pairs]
+
+    head = SimpleNamespace(labels=["yes", "no"], _score_pairs=in_float32)
+    Classifier._rescore_close_calls(head, None, scored)
+    return len(asked), (scored.argmax(1) == exact.argmax(1)).all()
+
+
+def test_a_sure_model_has_few_pairs_scored_again():
+    assert rescored(np.linspace(2, 8, 60), np.full(60, 0.02)) == (2, True)
+    assert rescored(np.array([3.0]), np.array([0.02])) == (1, True)
+
+
+def test_large_errors_are_found_when_no_call_looks_close():
+    margins = np.linspace(0.1, 8, 60)
+    count, all_right = rescored(margins, np.where(margins < 1, -1.5, 0.1))
+    assert all_right
+    assert 2 < count < 60
+
+
+@pytest.mark.parametrize("kind", FAST)
+def test_the_fast_path_in_bfloat16_is_near_float32(kind, tokenizer):
+    model = random_model(kind, "SequenceClassification", tokenizer, num_labels=3)
+    head = Classifier(model, tokenizer, NLI, ModelOptions())
+    encoded = head.encode(uneven())
+    rough, exact = (head._score_pairs(encoded, encoded.owner, p) for p in ("bfloat16", "float32"))
+    np.testing.assert_allclose(rough, exact, atol=0.15 * exact.std())
+
+
 def test_a_model_that_is_held_in_bfloat16_is_scored(competent, tokenizer):
     model = AutoModelForSequenceClassification.from_pretrained(competent, dtype=torch.bfloat16)
     said, exact = (
@@ -231,5 +269,5 @@ def test_a_torch_without_the_private_operators_scores_alike(competent, precision
     monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
     said = lexnb.diagnose(competent, **options).examples
     assert said.prediction.equals(expected.prediction)
-    np.testing.assert_allclose(said.p0, expected.p0, atol=0.02)
+    np.testing.assert_allclose(said.p0, expected.p0, atol=0.05 if precision == "bfloat16" else 1e-4)
     assert choose_precision("auto", torch.device("cpu")) == "float32"

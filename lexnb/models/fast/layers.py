@@ -18,6 +18,7 @@ from lexnb.models.batching import Tokens, pieces
 
 DROPOUT_LEVELS = 2**16
 CPU_SLACK = 0.4  # sequences attend in groups that are padded by at most this share
+CPU_SCORING_GROUP = 512  # tokens, so that a group's attention scores stay in the processor's cache
 MANY_HEADS = 8
 
 
@@ -51,11 +52,14 @@ class GroupedAttention:
     """
 
     def __init__(self, tokens: Tokens, filler: int, device: torch.device) -> None:
-        slack = CPU_SLACK if device.type == "cpu" else 1  # a GPU pays for launches, not padding
+        on_cpu = device.type == "cpu"
+        slack = CPU_SLACK if on_cpu else 1  # a GPU pays for launches, not padding
+        is_scoring = not torch.is_grad_enabled()
+        largest = CPU_SCORING_GROUP if on_cpu and is_scoring else len(tokens.ids)
         self.shapes: list[tuple[int, int]] = []  # each group's rows, and its longest
         self.masks: list[Tensor | None] = []
         slots_by_group = []
-        for rows in pieces(np.arange(len(tokens)), tokens.lengths, len(tokens.ids), slack):
+        for rows in pieces(np.arange(len(tokens)), tokens.lengths, largest, slack):
             longest = int(tokens.lengths[rows[0]])
             is_token = np.arange(longest) < tokens.lengths[rows, None]  # and not padding
             self.shapes.append((len(rows), longest))
@@ -95,7 +99,9 @@ class GroupedAttention:
         for q, k, v, mask in groups:
             q, k, v = (_split_heads(module, part) for part in (q, k, v))
             if _trains_on_cpu(module, q):
-                out = _attend_by_hand(module, q, k, v, mask)
+                out = _attend_with_dropout(module, q, k, v, mask)
+            elif q.device.type == "cpu" and q.dtype == torch.bfloat16:
+                out = attend_plainly(q * q.shape[-1] ** -0.5, k, v, mask)
             else:
                 out = F.scaled_dot_product_attention(q, k, v, mask, _dropout_rate(module))
             mixed.append(out.transpose(1, 2).flatten(2).flatten(0, 1))  # back to [slots, width]
@@ -130,7 +136,15 @@ def _project(module: BertSelfAttention, asking: Tensor, x: Tensor) -> tuple[Tens
     return module.query(asking).to(dtype), module.key(x).to(dtype), module.value(x).to(dtype)
 
 
-def _attend_by_hand(
+def attend_plainly(scaled_q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> Tensor:
+    """On a CPU in bfloat16, two plain products take half the time of torch's fused attention."""
+    scores = scaled_q @ k.mT
+    if mask is not None:
+        scores += mask.to(scores.dtype)
+    return scores.softmax(-1) @ v
+
+
+def _attend_with_dropout(
     module: BertSelfAttention, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None
 ) -> Tensor:
     """Scaled dot-product attention, written out so that it can use our dropout."""

@@ -1,20 +1,21 @@
 """The state in which a model is scored, and what makes any stock model faster in it.
 
-No layer is written again here. For a while, some modules are given a cheaper way to the same
-result, and afterwards the model is as it was.
+For a while, some modules are given a cheaper way to the same result. Afterwards the model is as it
+was.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedModel
 from transformers.activations import GELUActivation
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
-from transformers.masking_utils import sdpa_mask
+from transformers.masking_utils import eager_mask
 
 from lexnb.models.devices import autocast
+from lexnb.models.fast.deberta import RelativeAttention
+from lexnb.models.fast.layers import attend_plainly
 from lexnb.models.pretrained import evaluating, is_stock
 
 # The classes that are a linear module, `dense`, then `intermediate_act_fn`, and nothing else.
@@ -23,8 +24,13 @@ WIDENING = {
     "RobertaIntermediate",
     "ElectraIntermediate",
     "DebertaV2Intermediate",
+    "MPNetIntermediate",
 }
-SHORT = 128  # the most tokens that ModernBERT attends to with plain products
+# The classifiers that read only the first token, and whose layers are built as BERT's are.
+READ_FIRST_TOKEN = {
+    f"{name}ForSequenceClassification"
+    for name in ("Bert", "Roberta", "XLMRoberta", "Electra", "DebertaV2")
+}
 
 
 @contextmanager
@@ -37,12 +43,15 @@ def scoring(model: PreTrainedModel, precision: str) -> Iterator[None]:
         ExitStack() as undo,
     ):
         if is_stock(model):
-            if model.device.type == "cpu" and model.dtype == torch.float32 and onednn_works():
+            on_cpu = model.device.type == "cpu"
+            if on_cpu and model.dtype == torch.float32 and onednn_works():
                 _use_onednn(model, undo)
+            if _reads_first_token(model):
+                _finish_first_token_only(model, undo)
             if model.config.model_type == "deberta-v2":
-                _trim_deberta(model, undo)
-            if model.config.model_type == "modernbert" and model.device.type == "cpu":
-                _attend_directly(model, undo)
+                _use_relative_attention(model, undo)
+            if model.config.model_type == "modernbert" and on_cpu and precision == "bfloat16":
+                _use_plain_attention(model, undo)
         yield
 
 
@@ -89,9 +98,9 @@ def onednn_works() -> bool:
         return False
 
 
-def _replace_forward(module: nn.Module, product: Product, undo: ExitStack) -> None:
+def _replace_forward(module: nn.Module, forward: Callable, undo: ExitStack) -> None:
     undo.callback(vars(module).pop, "forward", None)
-    module.forward = product
+    module.forward = forward
 
 
 def _use_onednn(model: PreTrainedModel, undo: ExitStack) -> None:
@@ -107,56 +116,47 @@ def _is_linear_then_gelu(module: nn.Module) -> bool:
     return is_widening and isinstance(module.intermediate_act_fn, GELUActivation)
 
 
-# Two architectures that the fast path does not cover. Each is changed until `undo` is closed.
+# For models that do not go through the fast path. Each is changed until `undo` is closed.
 
 
-def _trim_deberta(model: PreTrainedModel, undo: ExitStack) -> None:
-    """Leave out what DeBERTa computes and never reads."""
+def _reads_first_token(model: PreTrainedModel) -> bool:
+    """Whether no other token is read after the last attention."""
+    if type(model).__name__ not in READ_FIRST_TOKEN:
+        return False
+    return model.config.num_hidden_layers > 1  # DeBERTa's first layer may feed a convolution
+
+
+def _finish_first_token_only(model: PreTrainedModel, undo: ExitStack) -> None:
+    def first_token(_module: nn.Module, states: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        is_padded = states[0].ndim == 3  # the fast path's states are packed, and cut already
+        return tuple(state[:, :1] for state in states) if is_padded else states
+
+    last = model.base_model.encoder.layer[-1]
+    undo.enter_context(last.attention.output.register_forward_pre_hook(first_token))
+
+
+def _use_relative_attention(model: PreTrainedModel, undo: ExitStack) -> None:
     layers = model.base_model.encoder.layer
     for layer in layers:
         attention = layer.attention.self
-        if attention.relative_attention:
-            undo.callback(setattr, attention, "pos_ebd_size", attention.pos_ebd_size)
-            undo.enter_context(attention.register_forward_pre_hook(_near_only, with_kwargs=True))
-    is_classifier = type(model).__name__.endswith("ForSequenceClassification")
-    if is_classifier and len(layers) > 1:  # the first layer may feed a convolution
-        undo.enter_context(layers[-1].attention.output.register_forward_pre_hook(_first_token_only))
+        if attention.relative_attention and set(attention.pos_att_type) == {"c2p", "p2c"}:
+            for_first_token = layer is layers[-1] and _reads_first_token(model)
+            _replace_forward(attention, RelativeAttention(attention, for_first_token), undo)
 
 
-def _near_only(attention: PreTrainedModel, arguments: tuple, options: dict) -> tuple[tuple, dict]:
-    """Each token is multiplied with all 512 relative positions. Keep those that the batch has."""
-    table = options["rel_embeddings"]
-    middle = len(table) // 2
-    reach = min(middle, int(options["relative_pos"].abs().max()) + 1)
-    attention.pos_ebd_size = reach
-    return arguments, options | {"rel_embeddings": table[middle - reach : middle + reach]}
+def _use_plain_attention(model: PreTrainedModel, undo: ExitStack) -> None:
+    def attend(
+        _module: nn.Module,
+        q: Tensor,
+        k: Tensor,
+        v: Tensor,
+        mask: Tensor | None,
+        scaling: float,
+        **_others: object,
+    ) -> tuple[Tensor, None]:
+        return attend_plainly(q * scaling, k, v, mask).transpose(1, 2), None
 
-
-def _first_token_only(_module: nn.Module, states: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-    """After the last attention, a classifier reads no other."""
-    return tuple(state[:, :1] for state in states)
-
-
-def _attend_directly(model: PreTrainedModel, undo: ExitStack) -> None:
-    """For ModernBERT on a CPU, where two plain products take half the time of the fused kernel."""
-    AttentionInterface.register("lexnb", _direct_attention)
-    AttentionMaskInterface.register("lexnb", sdpa_mask)
+    AttentionInterface.register("lexnb", attend)
+    AttentionMaskInterface.register("lexnb", eager_mask)
     undo.callback(setattr, model.config, "_attn_implementation", model.config._attn_implementation)
     model.config._attn_implementation = "lexnb"
-
-
-def _direct_attention(
-    module: nn.Module,
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    allowed: Tensor | None,
-    scaling: float,
-    **_others: object,
-) -> tuple[Tensor, None]:
-    if q.shape[2] > SHORT or q.dtype != torch.bfloat16:
-        return sdpa_attention_forward(module, q, k, v, allowed, scaling=scaling)
-    scores = (q @ k.mT).mul_(scaling)
-    if allowed is not None:
-        scores.masked_fill_(~allowed, torch.finfo(scores.dtype).min)
-    return (scores.softmax(-1) @ v).transpose(1, 2), None
