@@ -23,7 +23,7 @@ book: .venv/.reader
 lab: .venv/.reader
 	$(BIN)/jupyter lab notebooks/start_here.ipynb
 
-bench: .venv/.installed .venv/minicons/.installed .venv/harness/.installed
+bench: .venv/.installed .venv/minicons/.installed .venv/harness/.installed .venv/openvino/.installed
 	$(BIN)/python tests/benchmarks/run.py $(ARGS)
 
 # A reader needs the book and JupyterLab. The tests need every extra as well.
@@ -46,4 +46,9 @@ bench: .venv/.installed .venv/minicons/.installed .venv/harness/.installed
 .venv/harness/.installed: .venv/.installed
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/harness \
 		lm_eval==0.4.13 sacrebleu portalocker colorama lxml more-itertools sqlitedict
+	touch $@
+
+# Without its dependencies, OpenVINO has no telemetry.
+.venv/openvino/.installed: .venv/.installed
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/openvino openvino==2026.5.1
 	touch $@

@@ -18,6 +18,8 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BASE = "google-bert/bert-base-uncased"
 TINY = "google/bert_uncased_L-2_H-128_A-2"
+SMALL_CLASSIFIERS = ["cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-small"]
+FEW = 60  # pairs
 CHILD = """
 import json, resource, sys, {module}
 result = {module}.{function}(*json.loads(sys.argv[1]))
@@ -35,6 +37,8 @@ def measure(name, *arguments):
         path.append(ROOT / ".venv" / "minicons")
     if function == "with_harness":
         path.append(ROOT / ".venv" / "harness")
+    if function == "with_openvino":
+        path.append(ROOT / ".venv" / "openvino")
     script = CHILD.format(module=module, function=function)
     done = subprocess.run(
         [sys.executable, "-c", script, json.dumps(arguments)],
@@ -92,6 +96,10 @@ class Bench:
     def base(self):
         self._finetune(BASE, steps=6)
 
+    def whole(self):
+        calls = [("training.whole_run", who, BASE, 640) for who in ("a padded loop", "lexnb")]
+        self.race("A whole run of BERT-base on 640 pairs of MNLI, examples", calls)
+
     def graph(self):
         import torch
 
@@ -117,6 +125,33 @@ class Bench:
     def modernbert(self):
         self._diagnose("answerdotai/ModernBERT-base", "mnli")
 
+    def _against_runtimes(self, data, many):
+        for model in SMALL_CLASSIFIERS:
+            for size in (FEW, many):
+                ways = [
+                    "runtimes.with_openvino",
+                    "runtimes.with_cross_encoder",
+                    "scoring.with_lexnb",
+                ]
+                calls = [(way, model, data, size) for way in ways]
+                self.race(f"Score {model} on {size:,} of {data}, pairs", calls)
+
+    def short(self):
+        self._against_runtimes("mnli", self.pairs)
+
+    def long(self):
+        self._against_runtimes("qags", self.pairs // 20)
+
+    def windows(self):
+        claims = self.pairs // 50
+        for model in SMALL_CLASSIFIERS:
+            calls = [(f"windows.with_{who}", model, claims) for who in ("loop", "lexnb")]
+            self.race(f"Score {model} on qags in windows, claims", calls)
+
+    def embedders(self):
+        self.race("Embed paws_wiki, pairs", [("embedding.embedder", self.pairs // 2)])
+        self.race("Rerank squad_ranking, queries", [("embedding.reranker", self.pairs // 20)])
+
     def prompted(self):
         pairs = self.pairs // 10
         for model in ("HuggingFaceTB/SmolLM2-360M-Instruct", "google/flan-t5-base"):
@@ -132,11 +167,20 @@ class Bench:
             calls.append(("scoring.likelihood", BASE, sentences * 3, precision))
         self.race("Pseudo-likelihood with BERT-base, sentences", calls)
 
-    def overhead(self):
-        print("\nOne diagnosis of 200 pairs, with start-up")
-        rounds = [measure("sweep.overhead")[0] for _ in range(self.rounds)]
+    def _seconds(self, title, *call):
+        print(f"\n{title}")
+        rounds = [measure(*call)[0] for _ in range(self.rounds)]
         for way in rounds[0]:
-            print(f"  {way:<28}{median(each[way] for each in rounds):8.2f} s", flush=True)
+            print(f"  {way:<36}{median(each[way] for each in rounds):8.2f} s", flush=True)
+
+    def together(self):
+        from together import JOBS
+
+        for job in JOBS:
+            self._seconds(f"To {job}", "together.alone_and_together", job)
+
+    def overhead(self):
+        self._seconds("One diagnosis of 200 pairs, with start-up", "sweep.overhead")
 
     def scale(self):
         print("\nOne run of each")
@@ -158,12 +202,18 @@ class Bench:
 PARTS = [
     "tiny",
     "base",
+    "whole",
     "graph",
+    "short",
+    "long",
+    "windows",
+    "embedders",
     "roberta",
     "deberta",
     "modernbert",
     "prompted",
     "likelihood",
+    "together",
     "overhead",
     "scale",
 ]

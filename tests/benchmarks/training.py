@@ -14,6 +14,7 @@ from transformers.trainer_pt_utils import LengthGroupedSampler
 import lexnb
 from lexnb.data.tasks import NLI, get_task
 from lexnb.models import hub
+from lexnb.models.devices import autocast
 from lexnb.models.options import ModelOptions, Recipe
 from lexnb.models.predictors import HEADS, for_training
 from lexnb.models.train.training import Trainer
@@ -152,3 +153,37 @@ def time_trainer(head, encoded, warm_up, batches):
             callbacks=[Clock()],
         ).train()
     return Timing(batches.size, marks[1] - marks[0])
+
+
+def whole_run(who, model, size):
+    """One epoch, from a model's name to its saved weights. lexnb also evaluates, on 24 pairs."""
+    pairs = lexnb.load("mnli", "train", limit=size)
+    with tempfile.TemporaryDirectory() as folder:
+        started = now()
+        if who == "lexnb":
+            evaluate = {"data": "probes", "limit": 24}
+            lexnb.finetune(model, train=pairs, evaluate=evaluate, epochs=1, probe_at=[], out=folder)
+        else:
+            padded_loop(hub.resolve(model).path, pairs, folder)
+        return {who: Timing(size, now() - started)}
+
+
+def padded_loop(path, pairs, folder):
+    """Each batch is padded to its longest pair."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(path)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(path, num_labels=3)
+    optimizer = torch.optim.AdamW(model.to(DEVICE).train().parameters(), 2e-5, fused=True)
+    shuffled = pairs.sample(frac=1, random_state=0)
+    for start in range(0, len(pairs), BATCH):
+        batch = shuffled[start : start + BATCH]
+        inputs = tokenizer(
+            list(batch.text_a), list(batch.text_b), padding=True, return_tensors="pt"
+        )
+        inputs["labels"] = torch.tensor([NLI.labels.index(label) for label in batch.label])
+        with autocast(DEVICE, PRECISION):
+            loss = model(**inputs.to(DEVICE)).loss
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
+        optimizer.step()
+        optimizer.zero_grad()
+    model.save_pretrained(folder)
