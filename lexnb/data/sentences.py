@@ -37,14 +37,16 @@ SENTENCE_END = re.compile(
     """,
     re.VERBOSE,
 )
-# A full stop after one of these ends no sentence: an initial, U.S., a title, or an item's number.
+# A full stop after one of these ends no sentence: an initial, U.S., a title or a month.
 ABBREVIATION = re.compile(
     r"(?:(?<![\w'’])[^\W\d]|\b(?:mrs?|ms|dr|prof|st|jr|sr|gen|gov|sen|rep|sgt|lt|capt"
-    r"|vs|fig|approx|inc|ltd|corp|jan|feb|aug|sept?|oct|nov|dec)|(?:^|\n)\s*\d+)\.$",
+    r"|vs|fig|approx|inc|ltd|corp|jan|feb|aug|sept?|oct|nov|dec))\.$",
     re.IGNORECASE,
 )
 # After one of these it ends none if a number follows.
 BEFORE_A_NUMBER = re.compile(r"\b(?:nos?|vol|pp|art|ch|sec|mar|apr|jun|jul)\.$", re.IGNORECASE)
+TAIL = 10  # characters of a sentence's end, which hold any abbreviation
+ITEM_NUMBER = re.compile(r"^\s*\d+\.$")  # alone on its line, it ends no sentence either
 
 
 @lru_cache(maxsize=1024)
@@ -57,9 +59,12 @@ def sentences(text: str) -> tuple[Span, ...]:
         ends_a_line = end == len(text) or text.startswith(("\n\n", "\r\n\r\n"), end)
         if not any(map(str.isalnum, CITATION.sub("", sentence))):
             continue  # such as a row of dashes, which joins the next
-        if ABBREVIATION.search(sentence) and not ends_a_line:
+        tail = len(sentence) - TAIL
+        last_line = sentence.removesuffix("\n").rpartition("\n")[2]
+        goes_on = ABBREVIATION.search(sentence, tail) or ITEM_NUMBER.match(last_line)
+        if goes_on and not ends_a_line:
             continue
-        if BEFORE_A_NUMBER.search(sentence) and re.match(r" \d", text[end : end + 2]):
+        if BEFORE_A_NUMBER.search(sentence, tail) and re.match(r" \d", text[end : end + 2]):
             continue
         spans.append((end - len(sentence.lstrip()), start + len(sentence.rstrip())))
         start = end
