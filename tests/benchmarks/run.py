@@ -182,6 +182,12 @@ class Bench:
     def overhead(self):
         self._seconds("One diagnosis of 200 pairs, with start-up", "sweep.overhead")
 
+    def own_text(self):
+        for claims in (FEW, 10_000):
+            self._seconds(f"A log of {claims:,} claims, in windows", "own_text.log", claims)
+        for passages in (20, 1000):
+            self._seconds(f"Test pairs from {passages:,} passages", "own_text.challenge", passages)
+
     def scale(self):
         print("\nOne run of each")
         calls = [
@@ -215,6 +221,7 @@ PARTS = [
     "likelihood",
     "together",
     "overhead",
+    "own_text",
     "scale",
 ]
 
