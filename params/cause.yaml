@@ -1,7 +1,8 @@
 description: >
   Why longer training helps: RoBERTa-base takes the same 625 steps with no counter-examples, with
   275 of MNLI's own in each of five epochs, and with those among fresh pairs that it sees once.
-  Expect about two hours on 2 cores with native bfloat16. This is not the paper's protocol.
+  Expect about two hours on 2 cores with native bfloat16, and seven without. This is not the
+  paper's protocol.
 
 # This design, and how to read it, were fixed before any of its results.
 #
