@@ -122,7 +122,9 @@ def on_the_rows(data: DataInfo, size: int) -> list[Caveat]:
         full = f"This copy of the data is partial: {data.partial}."
         found.append(Caveat("partial data", full))
     if data.unlabelled:
-        full = f"{data.unlabelled:,} rows without a gold label were left out."
+        full = (
+            f"{data.unlabelled:,} rows were left out, for want of {get_task(data.task).row_needs}."
+        )
         found.append(Caveat(f"{data.unlabelled:,} unlabelled rows left out", full))
     return found
 

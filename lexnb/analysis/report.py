@@ -341,7 +341,8 @@ class Report:
         return (
             '<div class="tex2jax_ignore mathjax_ignore">'
             f"<p><b>{escape(self.title)}.</b> {escape(self.verdict)}</p>"
-            f'<table class="dataframe">{rows}</table>{kinds}<ul>{warnings}</ul></div>'
+            f'<table class="dataframe" style="margin-bottom:1em">{rows}</table>'
+            f"{kinds}<ul>{warnings}</ul></div>"
         )
 
 

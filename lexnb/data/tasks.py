@@ -67,6 +67,11 @@ class Task:
         return self.head == "ranking"
 
     @property
+    def row_needs(self) -> str:
+        """What a row is left out for lacking. A triplet's label may be implied by its two texts."""
+        return "a right text and a wrong one" if self.is_ranking else "a gold label"
+
+    @property
     def has_questions(self) -> bool:
         return self.probes == "questions"
 

@@ -163,8 +163,8 @@ class Bench:
 
         sentences = sample_sentences("wikipedia", 12, 1).text.tolist()
         calls = [("with_minicons.likelihood", BASE, sentences)]
-        for precision in self.ceiling:  # three times over, or its set-up would be most of the time
-            calls.append(("scoring.likelihood", BASE, sentences * 3, precision))
+        for precision in self.ceiling:
+            calls.append(("scoring.likelihood", BASE, sentences, precision))
         self.race("Pseudo-likelihood with BERT-base, sentences", calls)
 
     def _seconds(self, title, *call):
@@ -230,7 +230,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--pairs", type=int, default=2000, help="how many lexnb scores")
+    parser.add_argument(
+        "--pairs", type=int, default=2000, help="how many short pairs; slower parts take fewer"
+    )
     options = parser.parse_args()
     for part in options.parts:
         if part not in PARTS:

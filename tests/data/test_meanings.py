@@ -293,8 +293,9 @@ def test_each_negative_makes_a_triplet(tmp_path):
     assert list(lexnb.load(QUERIES.assign(id=["a", "b"])).id) == ["a-1", "a-2", "b-1"]
 
 
-def test_a_query_without_a_negative_is_left_out_and_counted():
+def test_a_query_without_a_negative_is_left_out_and_counted(capsys):
     pairs = lexnb.load(QUERIES.assign(neg=[["A red door."], []]))
+    assert "1 of 2 rows, for want of a right text and a wrong one" in capsys.readouterr().out
     assert (len(pairs), pairs.attrs["unlabelled"]) == (1, 1)
 
 
