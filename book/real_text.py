@@ -205,7 +205,8 @@ Markdown(f"""
 **On whole articles, counting bigrams is hard to beat.** The counter has an AUC of
 {article[BIGRAMS]:.0f}. Only the two largest prompted models have more: flan-t5-large has
 {article[FLAN[2]]:.0f} and SmolLM2-1.7B has {article[SMOL[2]]:.0f}, on claims where the counter has
-{on_few[0]:.0f}. The three `nli-` classifiers do well on `probes`, and here they score
+{on_few[0]:.0f}. On so few claims, neither lead is clear.
+The three `nli-` classifiers do well on `probes`, and here they score
 {span(article[NLI_ONLY])}, which hides opposite results on the two sources, as we will
 see. They accept only {span(accepted, "%")} of the true
 claims. The embedders score {span(article[EMBEDDERS])}.
@@ -541,16 +542,18 @@ clear = found[found[f"{BEYOND} low"] > 0]
 best_target, best_set = found[BEYOND].idxmax()
 assert len(clear) <= len(found) / 2 and best_set == "probes_hard"
 Markdown(f"""
-**Only in part.** `probes` alone says little about whole articles, with a correlation of
-{found.loc[("QAGS, whole", "probes"), ALONE]:z.2f}. It says more about the captions, with
+**Only in part.** We find no link between `probes` and whole articles: the correlation is
+{found.loc[("QAGS, whole", "probes"), ALONE]:z.2f}, though ten models cannot rule one out.
+`probes` says more about the captions, with
 {found.loc[("SugarCrepe++", "probes"), ALONE]:z.2f}, but once MNLI is allowed for, that becomes
 {found.loc[("SugarCrepe++", "probes"), BEYOND]:z.2f}. Beyond MNLI, the interval is above zero in
 {len(clear)} of the {len(found)} rows. The best case is "{best_target}", where `{best_set}` has
 {found[BEYOND].max():.2f}. That is the set that we made to resemble fact checking.
 
-**Ten models are few,** and only seven had windows. They come in three families, so they are not
-independent, and these intervals are too narrow if anything. The classifiers nearly tie on the
-captions, so their order there is luck. Take this as a lead, and not as a way to choose a model.
+**Ten models are few.** They come in three families, and the seven that had windows come in two. So
+they are not independent, and these intervals are too narrow if anything. The classifiers nearly tie
+on the captions, so their order there is luck, and another sample of the probes can move a figure by
+0.2. Take this as a lead, and not as a way to choose a model.
 """)
 
 # %% [markdown]

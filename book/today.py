@@ -148,9 +148,7 @@ HTML(
 # large sample, because each set has few templates, so read the large gaps only. The HANS table also
 # has the paper's models, after six epochs.
 #
-# `lexnb run today` makes these runs. The prompted models' recorded runs are older than that study's
-# design, and than the classifiers' runs. They have 200 pairs of each set, in which the templates
-# are not in proportion, so a new run will give somewhat different figures.
+# `lexnb run today` makes these runs.
 #
 # ## Does size still help?
 
@@ -166,6 +164,7 @@ def in_turn(scores, unit=""):
 
 # The words below rest on these, so new runs that overturn one will stop the build.
 assert plain.heur[flan[0]] > plain.heur[flan[2]] + 30 and counter.control > 80
+assert all(abs(each.heur[flan[1]] - each.heur[flan[2]]) < 12 for each in [plain, hans])
 assert hans.consistent[smol[:2]].min() > 90 and hans.control[smol[:2]].max() < 60
 assert counter.auc < 60 and sceptic.auc > 70 and sceptic.heur < -15
 assert plain.auc[flan].idxmax() == flan[2] and plain.auc[smol].idxmax() == smol[2]
@@ -174,14 +173,15 @@ flan-t5 repeats the paper's finding. From small to large, it gets
 {in_turn(plain.inconsistent[flan], "%")} of the misleading pairs of `probes` right, and
 on average {plain.consistent[flan].mean():.0f}% of the others. Its HEUR goes from
 {plain.heur[flan[0]]:z.0f} to {plain.heur[flan[2]]:z.0f}. On HANS, which it may have met, it goes
-from {counter.heur:z.0f} to {hans.heur[flan[2]]:z.0f}.
+from {counter.heur:z.0f} to {hans.heur[flan[2]]:z.0f}. Most of that fall is from small to base:
+these samples cannot tell base's HEUR from large's.
 
 SmolLM2 is another story. On HANS its two small sizes have HEURs of {in_turn(hans.heur[smol[:2]])},
 like the smallest flan-t5. But they are not counting words. Give all three the **control**, a few
 easy pairs on which counting words works, and flan-t5-small gets {counter.control:.0f}% right. The
 two SmolLM2s get {in_turn(hans.control[smol[:2]], "%")}, as a coin would. They just like to say yes.
-On ordinary pairs of MNLI, flan-t5-small gets {mnli.control[flan[0]]:.0f}%, and the smallest
-SmolLM2 {mnli.control[smol[0]]:.0f}%.
+On ordinary pairs of MNLI, flan-t5-small has a balanced accuracy of {mnli.control[flan[0]]:.0f}%,
+and the smallest SmolLM2 {mnli.control[smol[0]]:.0f}%.
 
 The largest SmolLM2 gets {sceptic.control:.0f}% on the control, and errs the other way:
 {sceptic.consistent:.0f}% of HANS right where shared words help, and {sceptic.inconsistent:.0f}%
@@ -323,7 +323,7 @@ figures.by_cutoff(report_of(counter)).describe(
 
 # %%
 figures.by_cutoff(report_of(sceptic)).describe(
-    "SmolLM2-1.7B does tell the halves apart, and is merely slow to say yes."
+    "SmolLM2-1.7B is slow to say yes. A lower cut-off mends part of its error, but not all."
 )
 
 # %% tags=["remove-input"]
@@ -389,7 +389,8 @@ pure word counter would accept none.
 
 **The two sets together unmask a bias.** SmolLM2-1.7B has a HEUR of {hard.heur[smol[2]]:.0f} on one
 and {low.heur[smol[2]]:+.0f} on the other. A word counter's would be positive on both. This model
-just leans toward *no*, however many words are shared.
+leans toward *no* on both, whether many words are shared or few. The lean does depend on the set: on
+`probes` its HEUR is only {plain.heur[smol[2]]:z.0f}.
 """)
 
 # %% [markdown]
@@ -504,10 +505,14 @@ questions from SQuAD, those that we tried find the right passage {squad.inconsis
 
 # %% tags=["solution"]
 chosen = hard.loc[hard.heur.abs().idxmin()]
+even, best = hard.loc["nli-MiniLM2-L6-H768"], hard.loc[hard.overall.idxmax()]
+assert chosen.overall > hard.overall.median() and abs(even.heur - best.heur) < 10
 Markdown(f"""
-{chosen.name}, with a HEUR of {chosen.heur:z.0f}. Its balanced accuracy is {chosen.overall:.0f}%,
-where the best on this set is {hard.overall.max():.0f}%. A small HEUR says only that a model errs
-evenly, as a coin does. Look at both accuracies, and at the AUC, which is {chosen.auc:.0f} here.
+{chosen.name}, with a HEUR of {chosen.heur:z.0f} and a balanced accuracy of {chosen.overall:.0f}%.
+Here the rule happens to pick a good model. But a small HEUR says only that a model errs evenly, as
+a coin does. {even.name} has a HEUR of {even.heur:z.0f} and gets {even.overall:.0f}%, while
+{best.name} has {best.heur:z.0f} and gets {best.overall:.0f}%. Look at both accuracies, and at the
+AUC.
 """)
 
 # %% [markdown]

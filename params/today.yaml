@@ -1,8 +1,6 @@
 description: >
   Prompted models, public classifiers, embedders and a reranker on one scale. The samples are fixed, with every subcase
-  and template in proportion. Expect about an hour of one core with native bfloat16. The book's recorded runs of the
-  prompted models are older than this design: they have 200 pairs of each set, which were not drawn in proportion. So
-  this study will give those models somewhat different figures.
+  and template in proportion. Expect about an hour of one core with native bfloat16, and several without.
 
 defaults:
   diagnose: {task: nli, limit: 200}
