@@ -289,7 +289,7 @@ A new run keeps its scores whole.
 # meets them again and again. The study `cause` tests that. It trains RoBERTa-base for the same
 # number of steps in three ways: with no counter-examples, with MNLI's own in every epoch, and with
 # those among fresh pairs that are seen once. Its design is fixed in `params/cause.yaml`, and **it
-# has not been run**. On 2 cores, expect two hours with native bfloat16, and seven without:
+# has not been run**. We estimate two hours on 2 cores with native bfloat16, and seven without:
 #
 # ```
 # lexnb run cause

@@ -553,7 +553,7 @@ Markdown(f"""
 **Ten models are few.** They come in three families, and the seven that had windows come in two. So
 they are not independent, and these intervals are too narrow if anything. The classifiers nearly tie
 on the captions, so their order there is luck, and another sample of the probes can move a figure by
-0.2. Take this as a lead, and not as a way to choose a model.
+about 0.2. Take this as a lead, and not as a way to choose a model.
 """)
 
 # %% [markdown]

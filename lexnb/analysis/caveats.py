@@ -122,9 +122,8 @@ def on_the_rows(data: DataInfo, size: int) -> list[Caveat]:
         full = f"This copy of the data is partial: {data.partial}."
         found.append(Caveat("partial data", full))
     if data.unlabelled:
-        full = (
-            f"{data.unlabelled:,} rows were left out, for want of {get_task(data.task).row_needs}."
-        )
+        lacked = get_task(data.task).row_needs
+        full = f"{data.unlabelled:,} rows were left out, because they lack {lacked}."
         found.append(Caveat(f"{data.unlabelled:,} unlabelled rows left out", full))
     return found
 

@@ -33,7 +33,7 @@ class DataInfo(BaseModel):
     excluded: int | None = None  # how many rows were left out by their ids
     partial: str | None = None  # how much of the makers' set the local copy has
     sampled_from: int | None = None
-    unlabelled: int | None = None  # how many rows were left out for want of what a row needs
+    unlabelled: int | None = None  # rows left out, since they lacked a label or a triplet's text
 
     def changed(self, **facts: object) -> Self:
         return self.model_copy(update=facts)

@@ -45,8 +45,9 @@ ABBREVIATION = re.compile(
 )
 # After one of these it ends none if a number follows.
 BEFORE_A_NUMBER = re.compile(r"\b(?:nos?|vol|pp|art|ch|sec|mar|apr|jun|jul)\.$", re.IGNORECASE)
-TAIL = 10  # characters of a sentence's end, which hold any abbreviation
-ITEM_NUMBER = re.compile(r"^\s*\d+\.$")  # alone on its line, it ends no sentence either
+TAIL = 10  # Only this many of a sentence's last characters are searched for an abbreviation.
+# The number of an item in a list, such as "3." at the start of a line, ends no sentence either.
+ITEM_NUMBER = re.compile(r"^\s*\d+\.$")
 
 
 @lru_cache(maxsize=1024)
@@ -59,12 +60,12 @@ def sentences(text: str) -> tuple[Span, ...]:
         ends_a_line = end == len(text) or text.startswith(("\n\n", "\r\n\r\n"), end)
         if not any(map(str.isalnum, CITATION.sub("", sentence))):
             continue  # such as a row of dashes, which joins the next
-        tail = len(sentence) - TAIL
+        tail_start = len(sentence) - TAIL
         last_line = sentence.removesuffix("\n").rpartition("\n")[2]
-        goes_on = ABBREVIATION.search(sentence, tail) or ITEM_NUMBER.match(last_line)
+        goes_on = ABBREVIATION.search(sentence, tail_start) or ITEM_NUMBER.match(last_line)
         if goes_on and not ends_a_line:
             continue
-        if BEFORE_A_NUMBER.search(sentence, tail) and re.match(r" \d", text[end : end + 2]):
+        if BEFORE_A_NUMBER.search(sentence, tail_start) and re.match(r" \d", text[end : end + 2]):
             continue
         spans.append((end - len(sentence.lstrip()), start + len(sentence.rstrip())))
         start = end

@@ -68,8 +68,8 @@ class Task:
 
     @property
     def row_needs(self) -> str:
-        """What a row is left out for lacking. A triplet's label may be implied by its two texts."""
-        return "a right text and a wrong one" if self.is_ranking else "a gold label"
+        """A row without this is left out. For messages."""
+        return "a right text or a wrong one" if self.is_ranking else "a gold label"
 
     @property
     def has_questions(self) -> bool:

@@ -18,7 +18,7 @@ from lexnb.subjects.trained import task_of_outputs
 
 DOCUMENT_PROMPTS = ("document", "passage", "corpus")  # the names that the library knows one by
 CHARACTERS_A_TOKEN = 4  # roughly; it only sets the size of a batch
-LIBRARYS_BATCH = 32
+LARGEST_BATCH = 32  # which is the library's default
 
 
 def saved_as(checkpoint: Checkpoint) -> str | None:
@@ -83,12 +83,13 @@ class SentenceModel(Subject):
         from lexnb.models.batching import Budget
         from lexnb.models.fast.scoring import scoring
 
+        # An input is one text or a pair of them. Long inputs run faster in smaller batches.
         characters = np.mean([len("".join(texts)) for texts in inputs])
         tokens = min(characters / CHARACTERS_A_TOKEN + 1, self.max_length or np.inf)
         budget = Budget(self.model.device)
 
         def work() -> Any:
-            size = int(np.clip(budget.tokens / tokens, 1, LIBRARYS_BATCH))
+            size = int(np.clip(budget.tokens / tokens, 1, LARGEST_BATCH))
             return method(inputs, batch_size=size, show_progress_bar=False, **options)
 
         transformer = self.model.transformers_model

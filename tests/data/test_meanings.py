@@ -295,7 +295,7 @@ def test_each_negative_makes_a_triplet(tmp_path):
 
 def test_a_query_without_a_negative_is_left_out_and_counted(capsys):
     pairs = lexnb.load(QUERIES.assign(neg=[["A red door."], []]))
-    assert "1 of 2 rows, for want of a right text and a wrong one" in capsys.readouterr().out
+    assert "1 of 2 rows, which lack a right text or a wrong one" in capsys.readouterr().out
     assert (len(pairs), pairs.attrs["unlabelled"]) == (1, 1)
 
 

@@ -66,11 +66,14 @@ def to_dataset(
     pairs = _to_pairs(rows, ids[rows.index].to_series(rows.index), task, roles, labels)
     labelled = pairs[pairs.label.notna()].reset_index(drop=True)
     if labelled.empty:
-        hint = "" if task.is_ranking else " A hidden test set cannot be scored."
-        raise LexnbError(f"No row of {info.name} has {task.row_needs}.{hint}")
+        if task.is_ranking:
+            raise LexnbError(f"No row of {info.name} has both a right text and a wrong one.")
+        raise LexnbError(
+            f"No row of {info.name} has a gold label. A hidden test set cannot be scored."
+        )
     if unlabelled := len(rows) - len(labelled):
         count = f"{unlabelled:,} of {len(rows):,}"
-        print(f"{info.name}: left out {count} rows, for want of {task.row_needs}.")
+        print(f"{info.name}: left out {count} rows, which lack {task.row_needs}.")
     if catch_all := _catch_all_label(table, task, roles, labels):
         print(f"{info.name} has only two labels, so {catch_all} is read as {task.other}.")
         labelled["label"] = labelled.label.replace(catch_all, task.other)

@@ -14,7 +14,7 @@ from transformers.models.deberta_v2.modeling_deberta_v2 import DisentangledSelfA
 
 from lexnb.models.fast.layers import CPU_SCORING_GROUP
 
-TERMS = 3
+TERMS = 3  # in a score, whose scale depends on their number
 BLOCK = 64  # tokens. A block is multiplied only with the distances that its tokens have.
 
 
@@ -47,11 +47,13 @@ class RelativeAttention:
         distance_queries, distance_keys = self._projected(rel_embeddings)
 
         # The table's row for each distance i - j, from the most negative to the most positive.
+        # The first row of `relative_pos` has the negative distances, and its first column the rest.
         buckets = torch.cat([relative_pos[0, 0].flip(0), relative_pos[0, 1:, 0]])
         rising = (buckets + module.pos_ebd_size).clamp(0, 2 * module.pos_ebd_size - 1)
 
         keys_by_offset = distance_keys[:, rising.flip(0)]
         queries_by_offset = distance_queries[:, rising]
+        # `allowed` says which token may see which. Only padding may not see itself.
         is_token = allowed[:, 0].diagonal(dim1=1, dim2=2) != 0
         mask = is_token[:, None].to(q.dtype).log()  # 0, or minus infinity
 
