@@ -253,7 +253,7 @@ model for answerability.
 # %% [markdown]
 # ## These runs keep thousandths
 #
-# The runs of this chapter stored each probability to three decimals. A well-trained model gives
+# The runs above stored each probability to three decimals. A well-trained model gives
 # many pairs 0.999 or 1.000, and those then tie. A tie counts as half a win, so the AUC of the whole
 # scores could be higher or lower than ours. The table gives its limits after six epochs.
 
@@ -282,25 +282,131 @@ A new run keeps its scores whole.
 """)
 
 # %% [markdown]
-# ## The test of the cause has not been run
+# ## A test of the cause
 #
-# Why do the false pairs cross the line so late?
-# One explanation is that a model learns from [the rare counter-examples](audit.ipynb) only when it
-# meets them again and again. The study `cause` tests that. It trains RoBERTa-base for the same
-# number of steps in three ways: with no counter-examples, with MNLI's own in every epoch, and with
-# those among fresh pairs that are seen once. Its design is fixed in `params/cause.yaml`, and **it
-# has not been run**. We estimate two hours on 2 cores with native bfloat16, and seven without:
+# Why do the false pairs cross the line so late? One explanation is that a model learns from
+# [the rare counter-examples](audit.ipynb) only when it meets them again and again. The study
+# `cause` tests that. It trains RoBERTa-base for the same 625 steps in three ways, called **arms**.
+# Each is named for what it does with the counter-examples:
+#
+# - **None.** Five epochs on 4,000 pairs of MNLI, with no counter-example among them.
+# - **Repeated.** The same, but MNLI's own counter-examples replace 275 pairs that have the same
+#   labels. The model meets each of them five times.
+# - **Seen once.** One epoch on the second arm's pairs and 16,000 fresh, ordinary ones.
+#
+# No arm has near counter-examples, which have an overlap from 0.8 and are not entailed.
+#
+# We fixed the rule in `params/cause.yaml`, after a pilot of the first two arms and before the study
+# ran. The arms are compared on HANS after the last step, and a difference counts only if three
+# seeds agree on its sign. **Only one seed is recorded, so nothing counts yet.**
+
+# %% tags=["hide-input"]
+ARMS = {
+    "no counter-examples": "None",
+    "counter-examples repeated": "Repeated",
+    "fresh pairs seen once": "Seen once",
+}
+cause = lexnb.results(lexnb.recorded()).query("train_data in @ARMS")
+cause = cause.assign(
+    arm=pd.Categorical(cause.train_data.map(ARMS), ARMS.values()),
+    step=(cause.stage * cause.train_size / 32).round(),
+)
+on_hans = cause.query("data == 'hans'").sort_values(["seed", "arm", "step"])
+assert set(on_hans.seed) == {1}, "The text speaks of one seed."
+
+SCORES = {"heur": "HEUR on HANS", "auc": "AUC on HANS", "dev": "Dev accuracy, %"}
+figure, axes = figures.canvas(rows=3, height=6, sharex=True)
+for ax, (score, label) in zip(axes, SCORES.items(), strict=True):
+    sns.lineplot(
+        on_hans,
+        x="step",
+        y=score,
+        hue="arm",
+        style="arm",
+        palette=[figures.GREY, figures.COLOURS[4], figures.COLOURS[3]],
+        markers=["o", "^", "s"],
+        dashes=False,
+        legend=ax is axes[0],
+        ax=ax,
+    )
+    ax.set(xlabel="Steps of training", ylabel=label, xticks=on_hans.step.unique())
+axes[0].set_ylim(0, 104)
+axes[1].set_ylim(38, 102)
+sns.move_legend(axes[0], "lower left", title="Counter-examples", frameon=False)
+
+last = on_hans.query("step == 625")
+ends = [
+    f"{row.arm}: HEUR {row.heur:.0f}, AUC {row.auc:.0f}, dev {row.dev:.0f}"
+    for row in last.itertuples()
+]
+figure.describe(
+    "HEUR falls far only where counter-examples are repeated. Each line is one run, scored on "
+    "1,000 pairs of HANS and 1,000 of MNLI's dev set.",
+    f"Three line charts by step. After the last step, {'. '.join(ends)}.",
+)
+
+# %% tags=["hide-input"]
+with_cutoff = tables.at_cutoff(cause.query("step == 625"), on="probes")
+with_cutoff = with_cutoff.query("data == 'hans'").set_index("run").overall
+tables.Table(
+    pd.DataFrame(
+        {
+            "Counter-examples": last.arm.astype(str),
+            "Consistent": last.consistent,
+            "Inconsistent": last.inconsistent,
+            "HEUR": last.heur,
+            "AUC": last.auc,
+            "Own answers": last.balanced_accuracy,
+            "With the cut-off": last.run.map(with_cutoff),
+            "Dev": last.dev,
+        }
+    )
+)
+
+# %% tags=["remove-input"]
+none, repeated, once = last.itertuples()
+assert repeated.heur < 80 and min(none.heur, once.heur) > 95
+assert none.auc < repeated.auc < once.auc < 65
+least_swing = on_hans.groupby("arm").auc.agg(np.ptp).min()
+Markdown(f"""
+**Steps alone did not lower HEUR.** It ends at {none.heur:.1f} with no counter-examples, and at
+{once.heur:.1f} when each is seen once. When they are repeated, it falls to {repeated.heur:.1f}.
+Dev accuracy hides this: the three arms end between {last.dev.min():.0f}% and {last.dev.max():.0f}%.
+
+**How much of that is the line is still open.** The repeated arm gains
+{repeated.inconsistent - none.inconsistent:.0f} points over the first on the false pairs, and loses
+{none.consistent - repeated.consistent:.0f} on the true ones. Its AUC is higher too, at
+{repeated.auc:.0f} against {none.auc:.0f}. But every arm's AUC swings by at least
+{int(least_swing)} points in training, so that gap may be noise. The third arm ends at
+{once.auc:.0f} while it answers like a word counter. Against it, in this seed, repeating seems to
+have moved only the line. No arm tells HANS's pairs apart well.
+""")
+
+# %% [markdown]
+# Three limits will hold however the other seeds come out:
+#
+# - The second arm meets the same counter-examples five times as often as the third. So the design
+#   cannot tell repeating them from giving them a larger share.
+# - The third arm sees five times as many different pairs, so its AUC may come from more data.
+# - These models learn from far fewer pairs than those at the top of the chapter, so what moves
+#   their line need not be what moves it there.
+#
+# Our seed took two and a half hours on 2 cores in float32, with its arms side by side. This runs
+# all three seeds:
 #
 # ```
 # lexnb run cause
 # ```
-#
+
+# %% [markdown]
 # ## Summary
 #
 # HEUR says where a model draws its line, and the AUC says how well it could do with a better one.
 # For our RoBERTa-base on NLI, most of the gain from longer training is in the answers, and little
-# is in the AUC after the second epoch. The larger model is better at both. Report the AUC beside
-# HEUR, and if you move a cut-off, report what it costs on ordinary pairs.
+# is in the AUC after the second epoch. The larger model is better at both. In one seed of a smaller
+# study, HEUR fell far only when counter-examples were met often; that is a lead, and not yet a
+# result. Report the AUC beside HEUR, and if you move a cut-off, report what it costs on ordinary
+# pairs.
 #
 # ## Exercises
 #

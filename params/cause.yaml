@@ -4,7 +4,8 @@ description: >
   Expect about two hours on 2 cores with native bfloat16, and seven without. This is not the
   paper's protocol.
 
-# This design, and how to read it, were fixed before any of its results.
+# This design, and how to read it, were fixed before any of its results, though after a pilot of
+# `none` and `repeated` with one seed.
 #
 # Each arm is scored after steps 125, 250, 375, 500 and 625. The comparisons are on HANS after the
 # last step, seed by seed: `repeated` against `none`, for whether counter-examples matter, and
