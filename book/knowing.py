@@ -294,11 +294,12 @@ A new run keeps its scores whole.
 #   labels. The model meets each of them five times.
 # - **Seen once.** One epoch on the second arm's pairs and 16,000 fresh, ordinary ones.
 #
-# No arm has near counter-examples, which have an overlap from 0.8 and are not entailed.
+# Some pairs are nearly counter-examples: they are not entailed, and have an overlap of 0.8 or more.
+# They could teach the same lesson, so we leave them out of every arm.
 #
-# We fixed the rule in `params/cause.yaml`, after a pilot of the first two arms and before the study
-# ran. The arms are compared on HANS after the last step, and a difference counts only if three
-# seeds agree on its sign. **Only one seed is recorded, so nothing counts yet.**
+# The arms are compared on HANS after the last step, and a difference counts only if three seeds
+# agree on its sign. We wrote that rule in `params/cause.yaml` before the study ran, though after a
+# pilot of the first two arms. **Only one seed is recorded, so nothing counts yet.**
 
 # %% tags=["hide-input"]
 ARMS = {
@@ -306,10 +307,11 @@ ARMS = {
     "counter-examples repeated": "Repeated",
     "fresh pairs seen once": "Seen once",
 }
+BATCH_SIZE = 32
 cause = lexnb.results(lexnb.recorded()).query("train_data in @ARMS")
 cause = cause.assign(
     arm=pd.Categorical(cause.train_data.map(ARMS), ARMS.values()),
-    step=(cause.stage * cause.train_size / 32).round(),
+    step=(cause.stage * cause.train_size / BATCH_SIZE).round(),
 )
 on_hans = cause.query("data == 'hans'").sort_values(["seed", "arm", "step"])
 assert set(on_hans.seed) == {1}, "The text speaks of one seed."
@@ -369,27 +371,30 @@ assert repeated.heur < 80 and min(none.heur, once.heur) > 95
 assert none.auc < repeated.auc < once.auc < 65
 least_swing = on_hans.groupby("arm").auc.agg(np.ptp).min()
 Markdown(f"""
-**Steps alone did not lower HEUR.** It ends at {none.heur:.1f} with no counter-examples, and at
+**In this seed, more steps alone hardly lowered HEUR.**
+It ends at {none.heur:.1f} with no counter-examples, and at
 {once.heur:.1f} when each is seen once. When they are repeated, it falls to {repeated.heur:.1f}.
 Dev accuracy hides this: the three arms end between {last.dev.min():.0f}% and {last.dev.max():.0f}%.
 
-**How much of that is the line is still open.** The repeated arm gains
-{repeated.inconsistent - none.inconsistent:.0f} points over the first on the false pairs, and loses
+**We cannot yet say whether repeating only moves the cut-off.** Compared with *None*, *Repeated*
+gains {repeated.inconsistent - none.inconsistent:.0f} points on the false pairs, and loses
 {none.consistent - repeated.consistent:.0f} on the true ones. Its AUC is higher too, at
 {repeated.auc:.0f} against {none.auc:.0f}. But every arm's AUC swings by at least
-{int(least_swing)} points in training, so that gap may be noise. The third arm ends at
-{once.auc:.0f} while it answers like a word counter. Against it, in this seed, repeating seems to
-have moved only the line. No arm tells HANS's pairs apart well.
+{int(least_swing)} points in training, so that gap may be noise.
+
+*Seen once* still answers like a word counter, yet its AUC is {once.auc:.0f}. So *Repeated* says no
+more often than *Seen once*, without telling the pairs apart any better. No arm tells them apart
+well.
 """)
 
 # %% [markdown]
 # Three limits will hold however the other seeds come out:
 #
-# - The second arm meets the same counter-examples five times as often as the third. So the design
-#   cannot tell repeating them from giving them a larger share.
-# - The third arm sees five times as many different pairs, so its AUC may come from more data.
-# - These models learn from far fewer pairs than those at the top of the chapter, so what moves
-#   their line need not be what moves it there.
+# - *Repeated* meets the same counter-examples five times as often as *Seen once*, so they are also
+#   a larger share of its training. The design cannot say which of those two things matters.
+# - *Seen once* has five times as many different pairs, so its AUC may come from more data.
+# - These models learn from far fewer pairs than those at the top of the chapter. What changes
+#   their answers may not be what changes the answers of those.
 #
 # Our seed took two and a half hours on 2 cores in float32, with its arms side by side. This runs
 # all three seeds:

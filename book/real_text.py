@@ -543,7 +543,8 @@ best_target, best_set = found[BEYOND].idxmax()
 assert len(clear) <= len(found) / 2 and best_set == "probes_hard"
 Markdown(f"""
 **Only in part.** We find no link between `probes` and whole articles: the correlation is
-{found.loc[("QAGS, whole", "probes"), ALONE]:z.2f}, though ten models cannot rule one out.
+{found.loc[("QAGS, whole", "probes"), ALONE]:z.2f},
+though ten models are too few to rule a link out.
 `probes` says more about the captions, with
 {found.loc[("SugarCrepe++", "probes"), ALONE]:z.2f}, but once MNLI is allowed for, that becomes
 {found.loc[("SugarCrepe++", "probes"), BEYOND]:z.2f}. Beyond MNLI, the interval is above zero in
